@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo test test-lab lint lock
+
+## Send the bundled cases through the whole pipeline. Needs no key, no cluster and no root.
+demo: .venv/.installed
+	@$(BIN)/alertbed run
+
+## Everything but the lab.
+test: .venv/.installed-dev
+	@scripts/need prometheus-alertmanager:prometheus-alertmanager ps:procps
+	$(BIN)/pytest -n 2 $(ARGS)
+
+## The live way, on a real Kubernetes. Needs Linux and root.
+test-lab: .venv/.installed-dev
+	@scripts/need ip:iproute2 iptables:iptables
+	$(BIN)/pytest -m lab $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+## Pin the dependencies again, after a change to pyproject.toml. Needs uv.
+UV ?= uv
+LOCK := $(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
+lock:
+	$(LOCK) -o requirements.lock
+	$(LOCK) --group dev -c requirements.lock -o requirements-dev.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing alertbed into .venv"
+	@$(PIP) -r requirements.lock -e .
+	@touch $@
+
+.venv/.installed-dev: requirements-dev.lock .venv/.installed
+	@$(PIP) -r requirements-dev.lock
+	@touch $@

@@ -1,0 +1,1 @@
+"""A test bed that tells you whether an AI alert investigator can be trusted."""

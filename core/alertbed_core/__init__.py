@@ -1,0 +1,1 @@
+"""What the services share: messages, streams, settings and small text tools."""

@@ -1,0 +1,1 @@
+"""NATS JetStream: the only thing that the services share."""

@@ -1,0 +1,149 @@
+"""Reading users' files as they really are saved, with errors that name the file, place and cause."""
+
+import codecs
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from alertbed_core.errors import InputError
+
+M = TypeVar("M", bound=BaseModel)
+KeyPath = Sequence[str | int]
+
+_PLAIN_WORDS = {
+    "missing": "this key is required",
+    "model_type": "expected keys and values",
+    "dict_type": "expected keys and values",
+    "list_type": "expected a list",
+    "string_type": "expected text. Put it in quotes if it holds a colon or brackets",
+    "string_pattern_mismatch": "this must not be blank",
+}
+
+
+def decode(raw: bytes) -> str:
+    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte order mark."""
+    encoding = json.detect_encoding(raw)  # It looks only at the mark and at where the zero bytes are.
+    try:
+        return raw.decode(encoding)
+    except UnicodeDecodeError:
+        damaged = raw.decode(encoding, errors="replace")
+    if encoding == "utf-8" and damaged.replace("\ufffd", "").isascii():
+        with suppress(UnicodeDecodeError):
+            return codecs.decode(raw, "cp1252")
+    return damaged
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = decode(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return re.sub(r"\r\n?", "\n", text).removesuffix("\x1a")
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path)
+
+
+def parse_json(text: str, path: Path) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+
+
+def dotted(keys: KeyPath) -> str:
+    return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys).removeprefix(".")
+
+
+def cause_of(error: ErrorDetails) -> str:
+    return _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
+
+
+def validate(model: type[M], data: Any, place: Callable[[KeyPath], str], context: Any = None) -> M:
+    """Build a model, or raise one line for each mistake. `place` says where a key is written."""
+    try:
+        return model.model_validate(data, context=context)
+    except ValidationError as invalid:
+        lines = [f"{place(error['loc'])}: {cause_of(error)}" for error in invalid.errors()]
+        raise InputError("\n".join(lines)) from None
+
+
+def in_file(path: Path | str) -> Callable[[KeyPath], str]:
+    return lambda keys: f"{path}: {dotted(keys)}" if keys else str(path)
+
+
+class _Loader(yaml.SafeLoader):
+    """Keeps what was typed: `1.10`, `0644`, `no` and dates stay text, and no key is given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+                if key.value in seen:
+                    problem = f"the key {key.value!r} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+    def construct_faithfully(self, node: yaml.ScalarNode) -> Any:
+        if node.value.lower() in ("true", "false"):
+            return node.value.lower() == "true"
+        for number in (int, float):
+            with suppress(ValueError):
+                if str(number(node.value)) == node.value:
+                    return number(node.value)
+        return node.value
+
+
+for _tag in ("bool", "int", "float", "timestamp", "value"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_faithfully)
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    data: Any
+    root: yaml.Node | None
+
+    @classmethod
+    def read(cls, path: Path) -> "YamlFile":
+        text = read_text(path)
+        try:
+            loader = _Loader(text)
+            root = loader.get_single_node()
+            return cls(path, loader.construct_document(root) if root else {}, root)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            fix = ". Indent with spaces, not tabs" if r"'\t'" in str(error.problem) else ""
+            raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{fix}") from None
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
+
+    def place(self, keys: KeyPath) -> str:
+        node, line = self.root, 0
+        for key in keys:
+            if isinstance(node, yaml.MappingNode):
+                entries = {str(name.value): (name, value) for name, value in node.value}
+            elif isinstance(node, yaml.SequenceNode):
+                entries = {str(index): (item, item) for index, item in enumerate(node.value)}
+            else:
+                break
+            if str(key) not in entries:
+                break
+            name, node = entries[str(key)]
+            line = name.start_mark.line
+        return in_file(f"{self.path}:{line + 1}")(keys)
+
+    def load(self, model: type[M], context: Any = None) -> M:
+        return validate(model, self.data, self.place, context)

@@ -1,0 +1,217 @@
+"""A Kubernetes client that can only GET.
+
+It reads raw JSON: the library's models block the loop, and fail a whole list over one null field.
+"""
+
+import asyncio
+import json
+import tempfile
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import aiohttp
+from kubernetes_asyncio import config
+from kubernetes_asyncio.client import ApiClient, Configuration
+
+from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.errors import InputError, explain
+from alertbed_core.kube.api import TABLE, KubeError, Object, Resource, Row, Table, dig
+from alertbed_core.schema import suggestion
+from alertbed_core.settings import IN_CLUSTER
+from alertbed_core.tasks import map_bounded
+
+REQUEST_TIMEOUT = 30
+PAGE_SIZE = 250
+MAX_RESPONSE_BYTES = 64 << 20
+
+_AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
+
+
+class KubeClient:
+    def __init__(self, configuration: Configuration, renew: Callable[[], Awaitable[None]] | None = None) -> None:
+        self._api = ApiClient(configuration)
+        self._renew = renew
+        self._resources: list[Resource] = []
+        self._discovering = asyncio.Lock()
+
+    @classmethod
+    def with_access(cls, access: ClusterAccess) -> Self:
+        with tempfile.NamedTemporaryFile("w") as authority:  # The library takes only a file name.
+            authority.write(access.certificate_authority)
+            authority.flush()
+            key = {"BearerToken": f"Bearer {access.token}"}
+            return cls(Configuration(host=access.server, api_key=key, ssl_ca_cert=authority.name))
+
+    @classmethod
+    async def from_kubeconfig(cls, path: Path, context: str | None = None) -> Self:
+        """Only the file that is named: never KUBECONFIG or the user's default one."""
+        configuration = Configuration()
+
+        async def load() -> None:
+            if path == IN_CLUSTER:
+                config.load_incluster_config(client_configuration=configuration)
+                return
+            async with asyncio.timeout(REQUEST_TIMEOUT):  # A credential plugin can hang.
+                await config.load_kube_config(str(path), context, configuration, persist_config=False)
+
+        if path != IN_CLUSTER and not path.is_file():
+            raise InputError(f"{path}: there is no such kubeconfig")
+        try:
+            await load()
+            return cls(configuration, renew=load)
+        except Exception as error:  # The loader raises whatever a malformed file leads it into.
+            raise InputError(f"{path}: not a usable kubeconfig: {explain(error)}") from None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        await self._api.close()
+
+    async def read(self, path: str, query: dict[str, Any] | None = None, accept: str = "*/*") -> bytes:
+        code, body = await self._request(path, query or {}, accept)
+        if code == 401 and self._renew:
+            await self._renew()
+            code, body = await self._request(path, query or {}, accept)
+        if code >= 300:
+            try:
+                message = json.loads(body)["message"]
+            except (ValueError, KeyError, TypeError):
+                message = f"HTTP {code}: {body[:200].decode(errors='replace')}"
+            raise KubeError(code, message)
+        return body
+
+    async def _request(self, path: str, query: dict[str, Any], accept: str) -> tuple[int, bytes]:
+        try:
+            response = await self._api.call_api(
+                path,
+                "GET",
+                query_params=[(name, str(value)) for name, value in query.items() if value],
+                header_params={"Accept": accept},
+                auth_settings=["BearerToken"],
+                _preload_content=False,
+                _request_timeout=REQUEST_TIMEOUT,
+            )
+            async with response:
+                body = bytearray()
+                async for chunk in response.content.iter_any():
+                    body += chunk
+                    if len(body) > MAX_RESPONSE_BYTES:
+                        raise KubeError(413, f"the answer exceeds {MAX_RESPONSE_BYTES >> 20} MB; ask for less")
+                return response.status, bytes(body)
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise KubeError(0, f"the Kubernetes API did not answer: {explain(error)}") from None
+
+    async def read_json(
+        self, path: str, query: dict[str, Any] | None = None, accept: str = "application/json"
+    ) -> Object:
+        try:
+            found: Object = json.loads(await self.read(path, query, accept))
+        except ValueError:
+            raise KubeError(502, f"the answer to {path} is not JSON. Is this a Kubernetes API?") from None
+        return found
+
+    async def resources(self) -> list[Resource]:
+        """Every kind that can be listed, in its preferred version, core kinds first."""
+        async with self._discovering:
+            if not self._resources:
+                self._resources = [*await self._discover("/api"), *await self._discover("/apis")]
+        return self._resources
+
+    async def _discover(self, root: str) -> list[Resource]:
+        index = await self.read_json(root, accept=_AGGREGATED)
+        if index.get("kind") == "APIGroupDiscoveryList":
+            return [resource for group in dig(index, "items", []) for resource in _from_aggregated(group)]
+        versions = index.get("versions") or [g["preferredVersion"]["groupVersion"] for g in index["groups"]]
+
+        async def read_group(version: str) -> list[Resource]:
+            try:
+                return _from_resource_list(await self.read_json(f"{root}/{version}"))
+            except KubeError:
+                if root == "/api":
+                    raise
+                return []  # One broken extension server must not hide every other kind.
+
+        return [resource for found in await map_bounded(read_group, versions, 8) for resource in found]
+
+    async def resource(self, kind: str) -> Resource:
+        resources = await self.resources()
+        for resource in resources:
+            if resource.answers_to(kind):
+                return resource
+        raise KubeError(404, f"the cluster has no kind {kind!r}. {suggestion(kind, [r.kind for r in resources])}")
+
+    async def get(self, kind: str, namespace: str, name: str) -> Object:
+        resource = await self.resource(kind)
+        if not name or (resource.namespaced and not namespace):
+            raise KubeError(400, f"a {resource.kind} is found by its namespace and name")
+        return await self.read_json(resource.path(namespace, name))
+
+    async def table(
+        self, kind: str, namespace: str = "", labels: str = "", fields: str = "", limit: int | None = None
+    ) -> Table:
+        """Reads page after page, until there are no more or `limit` is passed."""
+        resource = await self.resource(kind)
+        query = {
+            "labelSelector": labels,
+            "fieldSelector": fields,
+            "limit": PAGE_SIZE,
+            "includeObject": "Object",
+        }
+        identity = {"apiVersion": resource.api_version, "kind": resource.kind}
+        table = Table()
+        while True:
+            page = await self.read_json(resource.path(namespace), query, f"{TABLE},application/json")
+            # A server that cannot print tables sends a plain list.
+            plain = [{"cells": [item["metadata"]["name"]], "object": item} for item in dig(page, "items", [])]
+            table.columns = table.columns or dig(page, "columnDefinitions", [{"name": "Name", "type": "string"}])
+            table.rows += [Row(cells=r["cells"], object=identity | r["object"]) for r in dig(page, "rows", plain)]
+            query["continue"] = dig(page, "metadata.continue")
+            table.truncated = bool(query["continue"])
+            if not table.truncated or (limit and len(table.rows) >= limit):
+                return table
+
+    async def logs(self, namespace: str, pod: str, container: str, **options: int | bool | None) -> str:
+        """`options` are the API's own: previous, tailLines, sinceSeconds, timestamps."""
+        path = (await self.resource("pods")).path(namespace, pod)
+        query = {name: json.dumps(value) for name, value in options.items() if value}
+        return (await self.read(f"{path}/log", {"container": container, **query})).decode(errors="replace")
+
+
+def _from_aggregated(group: Object) -> list[Resource]:
+    # Versions come in order of preference, and a kind may be in only one of them.
+    found: dict[str, Resource] = {}
+    for version in dig(group, "versions", []):
+        for entry in dig(version, "resources", []):
+            if "list" in dig(entry, "verbs", []) and entry["resource"] not in found:
+                found[entry["resource"]] = Resource(
+                    group=dig(group, "metadata.name", ""),
+                    version=version["version"],
+                    plural=entry["resource"],
+                    kind=entry["responseKind"]["kind"],
+                    namespaced=entry["scope"] == "Namespaced",
+                    short_names=dig(entry, "shortNames", []),
+                    categories=dig(entry, "categories", []),
+                )
+    return list(found.values())
+
+
+def _from_resource_list(listing: Object) -> list[Resource]:
+    group, _, version = listing["groupVersion"].rpartition("/")
+    return [
+        Resource(
+            group=group,
+            version=version,
+            plural=entry["name"],
+            kind=entry["kind"],
+            namespaced=entry["namespaced"],
+            short_names=dig(entry, "shortNames", []),
+            categories=dig(entry, "categories", []),
+        )
+        for entry in dig(listing, "resources", [])
+        if "/" not in entry["name"] and "list" in dig(entry, "verbs", [])
+    ]

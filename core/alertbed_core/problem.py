@@ -1,0 +1,30 @@
+"""What an investigator is handed. None of it comes from a case's expectations, name or folder."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from alertbed_core.alerts import Alert
+from alertbed_core.contract import Contract, default_contract
+from alertbed_core.schema import Data, now
+from alertbed_core.vocabulary import Vocabulary
+from alertbed_core.workloads import Subject
+
+
+class Incident(Data):
+    id: str
+    subject: Subject
+    alerts: list[Alert]
+    alerts_left_out: int = 0
+
+    @property
+    def title(self) -> str:
+        names = ", ".join(dict.fromkeys(alert.name for alert in self.alerts))
+        return f"{names} on {self.subject}" if str(self.subject) else names
+
+
+class Problem(Data):
+    incident: Incident
+    contract: Contract = Field(default_factory=default_contract)
+    vocabulary: Vocabulary = Field(default_factory=Vocabulary)
+    clock: datetime = Field(default_factory=now)  # On replay, the time of the recording.

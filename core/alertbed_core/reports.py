@@ -1,0 +1,108 @@
+"""What an investigator hands back."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from alertbed_core.schema import Data, OneOrMore, Versioned
+from alertbed_core.sections import find_json_object, markdown_blocks, parse_markdown, sections_from_json, title_key
+
+ToolStatus = Literal["ok", "not_found", "forbidden", "not_recorded", "unavailable", "error"]
+StopReason = Literal["concluded", "cut_short", "out_of_budget", "error"]
+
+
+def _as_term(value: Any) -> Any:
+    """`Out of memory` means `out_of_memory`."""
+    return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
+
+
+Term = Annotated[str, BeforeValidator(_as_term)]
+
+
+class ToolCall(Data):
+    id: str
+    tool: str
+    arguments: dict[str, Any] = {}
+    status: ToolStatus = "ok"
+    output: str = ""  # Whole, but for redaction.
+    shown: str | None = None  # What a model was given instead, if that was shortened.
+    data: Any = None  # The same facts as JSON. Stored reports leave it out.
+
+    def holds(self, quote: str) -> bool:
+        """Whether the quote occurs, spacing aside, in the output or in what a model was shown of it."""
+        words = " ".join(quote.split())
+        return bool(words) and any(words in " ".join(text.split()) for text in (self.shown or "", self.output))
+
+
+class Citation(Data):
+    tool_call: str
+    quote: str
+
+
+class Diagnosis(Data):
+    cause: Term
+    culprit: str | None = None  # Kind/namespace/name
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    actions: OneOrMore[Term] = []
+    citations: list[Citation] = []
+
+
+class Usage(Data):
+    seconds: float = 0
+    model_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0  # US dollars. None: a model without a known price was used.
+    tool_bytes: int = 0
+    tool_bytes_saved: int = 0  # By transformers and the cap, before a model saw them.
+
+    def add_call(self, input_tokens: int, output_tokens: int, cost: float | None) -> None:
+        self.model_calls += 1
+        self.input_tokens += input_tokens
+        self.output_tokens += output_tokens
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+
+class Report(Versioned):
+    sections: dict[str, str] = {}
+    diagnosis: Diagnosis | None = None
+    transcript: list[ToolCall] = []
+    usage: Usage = Field(default_factory=Usage)
+    stop_reason: StopReason = "concluded"
+    stop_detail: str = ""
+    investigator: str = ""
+    model: str | None = None
+    prompts_hash: str | None = None
+    output_mode: Literal["json_schema", "prompt"] | None = None  # How the model was held to the format.
+    replies: list[str] = []  # What the model said, in order.
+    warnings: list[str] = []
+
+    @field_validator("sections", mode="before")
+    @classmethod
+    def _from_any_json(cls, sections: Any) -> Any:
+        return sections_from_json(sections) if isinstance(sections, dict) else sections or {}
+
+
+def _fenced_diagnosis(text: str) -> Any:
+    """A Markdown report may end with its diagnosis, as JSON in a fence."""
+    last = markdown_blocks(text)[-1:]
+    found = find_json_object(last[0].content) if last and last[0].type == "fence" else None
+    return found.get("diagnosis") if found else None
+
+
+def report_fields(text: str, titles: Iterable[str] = ()) -> dict[str, Any]:
+    """A report's fields, from our JSON, a JSON object of sections, or Markdown."""
+    titles = list(titles)
+    markdown = parse_markdown(text, titles)
+    expected = {title_key(title) for title in titles}
+    # JSON in a report that has headings of its own is quoted evidence, not the report.
+    is_markdown = len(markdown) > 1 or any(title_key(title) in expected for title in markdown)
+    data = None if is_markdown and not text.lstrip().startswith("{") else find_json_object(text)
+    if data is None:
+        return {"sections": markdown, "diagnosis": _fenced_diagnosis(text)}
+    if "sections" in data:
+        return data
+    diagnosis = data.pop("diagnosis") if isinstance(data.get("diagnosis"), dict) else None
+    return {"sections": data, "diagnosis": diagnosis}

@@ -1,0 +1,56 @@
+"""Running several coroutines so that none is left behind and errors arrive unwrapped."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+async def _cancel(tasks: Iterable[asyncio.Future[Any]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def first_of(*work: Awaitable[T]) -> T:
+    """The result of whichever ends first. The others are cancelled."""
+    tasks = [asyncio.ensure_future(item) for item in work]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        await _cancel(tasks)
+
+
+async def all_of(*work: Awaitable[T]) -> list[T]:
+    """Every result, in order. The first error cancels the rest."""
+    tasks = [asyncio.ensure_future(item) for item in work]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        await _cancel(tasks)
+
+
+async def map_bounded(function: Callable[[T], Awaitable[R]], items: Iterable[T], limit: int) -> list[R]:
+    """`function` over every item, at most `limit` at a time, with results in order."""
+    todo = list(items)
+    if len(todo) == 1:
+        return [await function(todo[0])]
+    waiting = iter(enumerate(todo))
+    results: dict[int, R] = {}
+
+    async def work() -> None:
+        for index, item in waiting:
+            results[index] = await function(item)
+
+    await all_of(*(work() for _ in range(min(limit, len(todo)))))
+    return [results[index] for index in range(len(todo))]
+
+
+async def until(probe: Callable[[], Awaitable[T | None]], interval: float = 0.05) -> T:
+    """Asks until the answer is something true. Callers set the deadline."""
+    while not (answer := await probe()):  # noqa: ASYNC110 - what is awaited lies outside this process
+        await asyncio.sleep(interval)
+    return answer

@@ -1,0 +1,145 @@
+"""Which Kubernetes object an alert is about, worked out from labels and names alone."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from alertbed_core.alerts import Labels
+from alertbed_core.schema import Data
+
+_KINDS = {
+    "ConfigMap": ("cm",),
+    "CronJob": ("cj",),
+    "DaemonSet": ("ds",),
+    "Deployment": ("deploy",),
+    "HorizontalPodAutoscaler": ("hpa",),
+    "Ingress": ("ing", "ingresses"),
+    "Job": (),
+    "Namespace": ("ns",),
+    "NetworkPolicy": ("netpol", "networkpolicies"),
+    "Node": ("no",),
+    "PersistentVolume": ("pv",),
+    "PersistentVolumeClaim": ("pvc",),
+    "Pod": ("po",),
+    "ReplicaSet": ("rs",),
+    "ResourceQuota": ("quota",),
+    "Secret": (),
+    "Service": ("svc",),
+    "ServiceAccount": ("sa",),
+    "StatefulSet": ("sts",),
+    "StorageClass": ("sc", "storageclasses"),
+}
+_KIND_BY_SPELLING = {
+    spelling: kind for kind, short in _KINDS.items() for spelling in (kind.lower(), f"{kind.lower()}s", *short)
+}
+_CLUSTER_WIDE = {"clusterrole", "clusterrolebinding", "namespace", "node", "persistentvolume", "storageclass"}
+
+# Generated names avoid vowels and look-alike digits, which is what tells them from words.
+_RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
+_TEMPLATE_HASH = f"(?:[0-9a-f]{{6,10}}|{_RANDOM}{{8,10}})"
+_SCHEDULE_TIME = r"(?:[23]\d{7}|1\d{9})"
+# A DaemonSet's pods and a Job's are named alike, so their names cannot tell which owns them.
+DAEMON_SET_OR_JOB = "Workload"
+_OWNER_PATTERNS = {
+    "Pod": [
+        ("CronJob", re.compile(rf"(.+)-{_SCHEDULE_TIME}-[a-z0-9]{{5}}")),
+        ("Deployment", re.compile(rf"(.+)-{_TEMPLATE_HASH}-[a-z0-9]{{5}}")),
+        # At 63 characters Kubernetes cuts the hash short, and drops the dash after it.
+        ("Deployment", re.compile(rf"(?=.{{63}}$)(.+)-{_RANDOM}{{6,15}}")),
+        ("StatefulSet", re.compile(r"(.+)-\d{1,4}")),
+        (DAEMON_SET_OR_JOB, re.compile(rf"(.+)-{_RANDOM}{{5}}")),
+    ],
+    "ReplicaSet": [("Deployment", re.compile(rf"(.+)-{_TEMPLATE_HASH}"))],
+    "Job": [("CronJob", re.compile(rf"(.+)-{_SCHEDULE_TIME}"))],
+}
+_WORKLOAD_LABELS = {
+    "deployment": "Deployment",
+    "statefulset": "StatefulSet",
+    "daemonset": "DaemonSet",
+    "cronjob": "CronJob",
+    "job_name": "Job",
+    "replicaset": "ReplicaSet",
+}
+_EXPORTER_POD = re.compile(r"kube-state-metrics|node-exporter|blackbox-exporter|cadvisor|pushgateway")
+
+
+@dataclass(frozen=True)
+class ObjectRef:
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From `Kind/namespace/name` or `Kind/name`. The kind may be spelled as kubectl takes it."""
+        parts = [part.strip() for part in text.strip("` ").split("/")]
+        if len(parts) not in (2, 3) or not parts[0] or not parts[-1]:
+            raise ValueError(f"{text!r} is not an object. Write Kind/namespace/name, like Deployment/shop/cart")
+        kind = parts[0].partition(".")[0]
+        kind = _KIND_BY_SPELLING.get(kind.lower(), kind)
+        namespaced = len(parts) == 3 and kind.lower() not in _CLUSTER_WIDE
+        return cls(kind, parts[1] if namespaced else "", parts[-1])
+
+    def __str__(self) -> str:
+        return "/".join(part for part in (self.kind, self.namespace, self.name) if part)
+
+    def owner(self) -> "ObjectRef":
+        """The workload that gave this object its name, or else the object itself."""
+        for kind, pattern in _OWNER_PATTERNS.get(self.kind, []):
+            if found := pattern.fullmatch(self.name):
+                return ObjectRef(kind, self.namespace, found[1])
+        return self
+
+    @property
+    def family(self) -> str:
+        """The kind, as far as a pod's name can tell it."""
+        return DAEMON_SET_OR_JOB if self.kind in ("DaemonSet", "Job") else self.kind
+
+
+def label(labels: Labels, name: str) -> str:
+    """A Kubernetes label under any of its usual spellings."""
+    # Prometheus renames a series' own label to exported_* where it clashes with the target's.
+    spellings = (
+        f"exported_{name}",
+        name,
+        f"k8s.{name}.name",
+        f"k8s_{name}_name",
+        f"kubernetes_{name}",
+        f"kubernetes_{name}_name",
+        f"{name}_name",
+    )
+    return next((labels[spelling] for spelling in spellings if labels.get(spelling)), "")
+
+
+def alerting_pod(labels: Labels) -> str:
+    """The pod that an alert is about. An exporter's pod is only where the series came from."""
+    pod = label(labels, "pod")
+    about_pods = "uid" in labels or labels.get("alertname", "").startswith(("KubePod", "KubeContainer"))
+    return "" if _EXPORTER_POD.search(pod) and not about_pods else pod
+
+
+def _workload(labels: Labels, namespace: str) -> ObjectRef | None:
+    for name, kind in _WORKLOAD_LABELS.items():
+        if workload := label(labels, name):
+            return ObjectRef(kind, namespace, workload).owner()
+    if (kind_named := _KIND_BY_SPELLING.get(labels.get("workload_type", "").lower())) and labels.get("workload"):
+        return ObjectRef(kind_named, namespace, labels["workload"]).owner()
+    pod = alerting_pod(labels)
+    return ObjectRef("Pod", namespace, pod).owner() if pod else None
+
+
+class Subject(Data):
+    """Where an incident is. Any part may be unknown."""
+
+    cluster: str = ""
+    namespace: str = ""
+    workload: ObjectRef | None = None
+
+    @classmethod
+    def of(cls, labels: Labels) -> Self:
+        namespace = label(labels, "namespace")
+        return cls(cluster=label(labels, "cluster"), namespace=namespace, workload=_workload(labels, namespace))
+
+    def __str__(self) -> str:
+        where = str(self.workload or self.namespace)
+        return f"{where} in {self.cluster}" if where and self.cluster else where or self.cluster
