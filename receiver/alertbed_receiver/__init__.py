@@ -1,0 +1,1 @@
+"""Webhook intake, deduplication and grouping into incidents."""
