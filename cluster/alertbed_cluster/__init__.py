@@ -1,0 +1,1 @@
+"""Snapshots of clusters, the server that replays them, and the lab."""

@@ -1,0 +1,1 @@
+"""A real one-node Kubernetes, with Prometheus and Alertmanager, on this machine and without Docker."""

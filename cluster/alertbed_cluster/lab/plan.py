@@ -1,0 +1,67 @@
+"""What a lab is made of. `lab up` writes this down; the node and later commands read it."""
+
+from pathlib import Path
+
+from alertbed_core.alerts import digest
+from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.schema import Versioned
+
+PLAN_FILE = "lab.json"
+# These addresses exist only inside the lab's network namespace, which has no route out.
+NODE_ADDRESS = "10.244.0.1"
+API_SERVICE_ADDRESS = "10.96.0.1"
+REGISTRY = "registry.lab.test"
+
+
+class Plan(Versioned):
+    folder: Path
+    programs: dict[str, Path]
+    cni_folder: Path
+    access: ClusterAccess
+    api_port: int
+    exporter_port: int
+    prometheus_port: int
+    alertmanager_port: int
+    webhook: str
+    # The start time tells our process from a later one that was given the same id.
+    pid: int = 0
+    pid_started: str = ""
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self.folder / "kubeconfig"
+
+    @property
+    def ready_file(self) -> Path:
+        return self.folder / "ready"
+
+    @property
+    def prometheus(self) -> str:
+        return f"http://127.0.0.1:{self.prometheus_port}"
+
+    @property
+    def alertmanager(self) -> str:
+        return f"http://127.0.0.1:{self.alertmanager_port}"
+
+    @property
+    def cgroup(self) -> str:
+        """Our own, so that the pods of another kubelet on this machine are never touched."""
+        return f"alertbed-{digest(str(self.folder))[:8]}"
+
+    def cgroup_folders(self) -> list[Path]:
+        root = Path("/sys/fs/cgroup")
+        is_v2 = (root / "cgroup.controllers").exists()
+        hierarchies = [root] if is_v2 else sorted({path.resolve() for path in root.iterdir() if path.is_dir()})
+        return [hierarchy / self.cgroup for hierarchy in hierarchies]
+
+    def log(self, program: str) -> Path:
+        return self.folder / "logs" / f"{program}.log"
+
+    def save(self) -> None:
+        path = self.folder / PLAN_FILE
+        path.touch(mode=0o600)
+        path.write_text(self.model_dump_json(indent=1))
+
+    @classmethod
+    def read(cls, folder: Path) -> "Plan":
+        return cls.model_validate_json((folder / PLAN_FILE).read_bytes())

@@ -1,0 +1,5 @@
+#!/bin/sh
+. /app/common
+log INFO "recommender starting"
+log INFO "model loaded"
+serve "scores refreshed"

@@ -1,0 +1,1 @@
+"""A cluster at one moment: how it is captured, stored and served."""
