@@ -1,0 +1,26 @@
+"""Turns the `investigator` setting into an investigator."""
+
+from alertbed_core.errors import InputError
+from alertbed_core.schema import suggestion
+from alertbed_core.settings import Settings
+from alertbed_investigator.investigation import Investigator
+
+
+def check_investigator(settings: Settings) -> None:
+    """Cheap enough to call before anything is started."""
+    name = settings.investigator_name
+    if name not in ("rules", "llm"):
+        raise InputError(f"--investigator: there is none called {name!r}. {suggestion(name, ['rules', 'llm'])}")
+    if name == "llm" and not settings.model:
+        raise InputError("--investigator llm needs a model. Add one, like --model openai/gpt-4.1.")
+
+
+def load_investigator(settings: Settings) -> Investigator:
+    check_investigator(settings)
+    if settings.investigator_name == "llm":
+        from alertbed_investigator.llm.loop import LlmInvestigator  # Brings in litellm, which takes seconds.
+
+        return LlmInvestigator(settings)
+    from alertbed_investigator.rules.investigator import investigate_by_rules
+
+    return investigate_by_rules

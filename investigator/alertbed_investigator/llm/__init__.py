@@ -1,0 +1,1 @@
+"""The investigator that is a model in a loop with tools."""

@@ -1,0 +1,117 @@
+"""What has been said and read in one investigation, as messages or as short notes."""
+
+import json
+from collections.abc import Awaitable, Callable
+
+from alertbed_core.model import Message, Reply
+from alertbed_core.problem import Problem
+from alertbed_core.reports import ToolCall
+from alertbed_core.tasks import all_of
+from alertbed_investigator.llm.asking import Features
+from alertbed_investigator.llm.briefing import alerts_text, result_text
+from alertbed_investigator.llm.requests import Request
+from alertbed_investigator.llm.templates import Prompts
+from alertbed_investigator.tools.compaction import cap
+from alertbed_investigator.tools.toolbox import Toolbox
+
+_SHORTEST_NOTE = 200
+
+
+class Conversation:
+    def __init__(
+        self, problem: Problem, toolbox: Toolbox, prompts: Prompts, shorten: Callable[[ToolCall], Awaitable[str]]
+    ) -> None:
+        self._problem = problem
+        self._toolbox = toolbox
+        self._prompts = prompts
+        self._shorten = shorten
+        self._alerts = alerts_text(problem.incident)
+        self._messages: list[Message] = []
+        self._asked: dict[str, ToolCall] = {}
+        self.calls: dict[str, ToolCall] = {}
+        self.replies: list[str] = []
+
+    def system(self, *, tools_as_text: bool = False) -> Message:
+        text = self._prompts.render(
+            "system",
+            contract=self._problem.contract,
+            vocabulary=self._problem.vocabulary,
+            instructions=self._toolbox.instructions,
+            tools_as_text=list(self._toolbox.tools.values()) if tools_as_text else [],
+        )
+        return {"role": "system", "content": text}
+
+    def messages(self, features: Features) -> list[Message]:
+        return [self.system(tools_as_text=not features.native_tools), *self._messages]
+
+    async def begin(self) -> None:
+        evidence = "\n".join(await all_of(*map(self._take_in, self._toolbox.transcript)))
+        text = self._prompts.render("incident", clock=self._problem.clock, alerts=self._alerts, evidence=evidence)
+        self._messages.append({"role": "user", "content": text})
+
+    async def _take_in(self, call: ToolCall) -> str:
+        self.calls[call.id] = call
+        if call.status != "unavailable":  # That one is worth asking again.
+            self._asked[_question(call.tool, call.arguments)] = call
+        return result_text(call, await self._shorten(call))
+
+    async def answer_requests(self, reply: Reply, requests: list[Request], allowed: int) -> bool:
+        """Runs the tools side by side. Returns whether anything new was asked."""
+        known = {index: self._asked.get(_question(r.name, r.arguments)) for index, r in enumerate(requests)}
+        new = [index for index, earlier in known.items() if not earlier]
+
+        async def result(index: int) -> str:
+            if earlier := known[index]:
+                return f"You asked this before: see {earlier.id}. Ask something else, or conclude."
+            if index not in new[:allowed]:
+                return "Not run: no tool calls are left. Conclude now."
+            call = await self._toolbox.call(requests[index].name, requests[index].arguments)
+            self.calls.setdefault(requests[index].id or call.id, call)
+            return await self._take_in(call)
+
+        results = await all_of(*map(result, known))
+        self._messages += _exchange(reply, requests, results)
+        return bool(new)
+
+    def conclusion(self, reason: str, notes_bytes: int) -> list[Message]:
+        """A fresh, short conversation, so that it fits where the long one no longer does."""
+        calls = self._toolbox.transcript[-max(1, notes_bytes // _SHORTEST_NOTE) :]
+        texts = {call.id: call.shown or call.output for call in calls}
+        # Short results leave their share to the long ones.
+        room = notes_bytes
+        for position, call_id in enumerate(sorted(texts, key=lambda key: len(texts[key]))):
+            texts[call_id] = cap(texts[call_id], max(room // (len(texts) - position), _SHORTEST_NOTE))
+            room -= len(texts[call_id])
+        notes = [result_text(call, texts[call.id]) for call in calls]
+        notes += [f"You said: {cap(reply, 2 * _SHORTEST_NOTE)}" for reply in self.replies[-2:] if reply]
+        text = self._prompts.render(
+            "conclude", clock=self._problem.clock, alerts=self._alerts, notes="\n".join(notes), reason=reason
+        )
+        return [self.system(), {"role": "user", "content": text}]
+
+
+def _question(tool: str, arguments: object) -> str:
+    return json.dumps([tool, {"unreadable": arguments} if isinstance(arguments, str) else arguments], sort_keys=True)
+
+
+def _exchange(reply: Reply, requests: list[Request], results: list[str]) -> list[Message]:
+    if not reply.message.get("tool_calls"):
+        return [{"role": "assistant", "content": reply.text}, {"role": "user", "content": "\n".join(results)}]
+    # Servers refuse a history that holds broken JSON, a call without an id, or one id twice.
+    ids = [request.id for request in requests]
+    ids = [given if given and ids.count(given) == 1 else f"call{index:05}" for index, given in enumerate(ids)]
+    calls = [
+        sent
+        | {
+            "id": call_id,
+            "function": {
+                "name": r.name or "unnamed",
+                "arguments": json.dumps(r.arguments if isinstance(r.arguments, dict) else {}),
+            },
+        }
+        for sent, r, call_id in zip(reply.message["tool_calls"], requests, ids, strict=True)
+    ]
+    answers = [
+        {"role": "tool", "tool_call_id": call_id, "content": text} for call_id, text in zip(ids, results, strict=True)
+    ]
+    return [reply.message | {"tool_calls": calls}, *answers]

@@ -1,0 +1,94 @@
+"""Chooses where the trail starts, and what to say when it leads nowhere."""
+
+from alertbed_core.kube.api import Object, container_statuses, dig, ref
+from alertbed_core.problem import Incident, Problem
+from alertbed_core.reports import Report
+from alertbed_core.vocabulary import NO_FAULT, UNKNOWN
+from alertbed_core.workloads import DAEMON_SET_OR_JOB, ObjectRef, alerting_pod, label
+from alertbed_investigator.rules import placement, trail
+from alertbed_investigator.rules.evidence import Evidence, Finding, cite, is_healthy
+from alertbed_investigator.rules.writeup import write_report
+from alertbed_investigator.tools.toolbox import Toolbox
+
+_STARTS_TRIED = 5
+# Alerts that only restate the state of pods, which can be checked again by looking.
+_ABOUT_POD_STATE = ("crashloop", "notready", "replicas", "rollout", "waiting", "jobfailed", "restart")
+
+
+async def investigate_by_rules(problem: Problem, toolbox: Toolbox) -> Report:
+    if "k8s_describe" not in toolbox.tools:
+        return write_report(problem, _abstain("No cluster was named for this alert, so nothing could be read."))
+    evidence = Evidence(toolbox)
+    for start in starting_points(problem.incident)[:_STARTS_TRIED]:
+        if finding := await _follow(evidence, start, problem.incident):
+            return write_report(problem, finding)
+    unread = "".join(f" One read failed: {call.output}." for call in toolbox.transcript[:1] if call.status != "ok")
+    reason = (
+        "What was read shows no cause that these rules know." if toolbox.transcript else "The alert names no object."
+    )
+    return write_report(problem, _abstain(reason + unread))
+
+
+def _abstain(reason: str) -> Finding:
+    return Finding(UNKNOWN, None, f"The cause cannot be told. {reason}", {"escalate": "Have a person look."}, [], 0)
+
+
+def starting_points(incident: Incident) -> list[ObjectRef]:
+    """The objects that the alerts name, the most specific first."""
+    subject = incident.subject
+    alerts = [alert.labels for alert in incident.alerts]
+    starts = [ObjectRef("Pod", subject.namespace, pod) for labels in alerts if (pod := alerting_pod(labels))][:2]
+    if subject.workload and subject.workload.kind != DAEMON_SET_OR_JOB:
+        starts.append(subject.workload)
+    if not subject.workload:
+        for kind in ("PersistentVolumeClaim", "Node", "Service"):
+            namespace = "" if kind == "Node" else subject.namespace
+            starts += [ObjectRef(kind, namespace, name) for labels in alerts if (name := label(labels, kind.lower()))]
+    return list(dict.fromkeys(starts))
+
+
+async def _follow(evidence: Evidence, start: ObjectRef, incident: Incident) -> Finding | None:
+    match start.kind:
+        case "PersistentVolumeClaim":
+            return await placement.why_unbound(evidence, start)
+        case "Node":
+            return await placement.why_node_fails(evidence, start)
+        case "Service":
+            service = (await evidence.about("k8s_get", start)).data
+            return await trail.follow_service(evidence, service) if service else None
+    workload = await evidence.top_owner(start)
+    if not workload:
+        return None
+    return await trail.follow_workload(evidence, workload) or await _when_running(evidence, workload, incident)
+
+
+async def _when_running(evidence: Evidence, workload: Object, incident: Incident) -> Finding | None:
+    """Every pod is ready: the fault is a quieter one, or it has passed."""
+    pods = await trail.pods_of(evidence, workload)
+    pod = await evidence.describe(ref(pods[0])) if pods and all(map(is_healthy, pods)) else None
+    if not pod:
+        return None
+    target, names = ref(workload), [alert.name.lower() for alert in incident.alerts]
+    statuses = {status["name"]: status for status in container_statuses(pod.object)}
+    alerting = {label(alert.labels, "container") for alert in incident.alerts}
+    for container in sorted(pod.object["spec"]["containers"], key=lambda found: found["name"] not in alerting):
+        limit = dig(container, "resources.limits.cpu")
+        if limit and any("throttl" in name for name in names):
+            explanation = (
+                f"Container {container['name']} is throttled because it wants more than its CPU limit of {limit}."
+            )
+            advice = {"raise_limit": "Raise or remove the CPU limit."}
+            return Finding("cpu_throttling", target, explanation, advice, pod.cite(f"cpu: {limit}"), 0.7)
+        log = await trail.read_log(evidence, ref(pod.object), container["name"])
+        # A program that logged an error and then went on with other work has got over it.
+        latest = log.model_copy(update={"output": "\n".join(log.output.splitlines()[-5:])})
+        killed = trail.why_killed(pod, target, container, statuses.get(container["name"], {}))
+        if finding := killed or await trail.follow_log(evidence, latest, target, container):
+            return finding
+    if not trail.is_available(workload) or not all(any(word in name for word in _ABOUT_POD_STATE) for name in names):
+        return None
+    explanation = (
+        f"Every pod of {target.name} is healthy now and logs no error, so whatever raised the alert has passed."
+    )
+    citations = cite(pod.call, "phase:", "ready: true")
+    return Finding(NO_FAULT, None, explanation, {"no_action": "Nothing, unless the alert comes back."}, citations, 0.7)

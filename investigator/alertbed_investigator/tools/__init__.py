@@ -1,0 +1,1 @@
+"""Read-only tools, and the toolbox that records each call."""
