@@ -1,0 +1,1 @@
+"""Expectations, checks and outcomes. Only this package is handed the answer."""

@@ -1,0 +1,40 @@
+"""What a report says itself. Pasting the evidence is not the same as understanding it."""
+
+import re
+
+from alertbed_core.reports import Report
+from alertbed_core.sections import markdown_blocks
+
+# A name or a value in quotes or backticks is still the writer's; a sentence is not.
+_WORDS_IN_A_QUOTE = 5
+_QUOTED = re.compile(r'`[^`\n]+`|"[^"\n]+"|“[^”\n]+”')
+
+
+def _flat(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _prose_lines(markdown: str) -> list[str]:
+    lines, quote_depth = [], 0
+    for block in markdown_blocks(markdown):
+        quote_depth += {"blockquote_open": 1, "blockquote_close": -1}.get(block.type, 0)
+        if block.type == "inline" and not quote_depth:
+            lines += block.content.splitlines()
+    return lines
+
+
+def own_words(report: Report) -> str:
+    """The sections without code blocks, block quotes, quoted sentences and lines copied from a tool."""
+    evidence = _flat("\n".join(call.output for call in report.transcript))
+    lines = [line for body in report.sections.values() for line in _prose_lines(body)]
+    written = "\n".join(line for line in lines if _flat(line.strip('`"')) not in evidence or len(line.split()) == 1)
+    return _QUOTED.sub(lambda quoted: quoted[0] if len(quoted[0].split()) < _WORDS_IN_A_QUOTE else " ", written)
+
+
+def states(text: str, fact: str) -> bool:
+    """Regardless of case and spacing, but whole: 24Mi is not stated by 1024Mi, nor 1.2 by 1.2.3."""
+    fact = fact.strip()
+    spelled = r"[\s*`\\]*".join(map(re.escape, "".join(fact.split())))
+    before = r"(?<!\d)(?<!\d\.)" if fact[0].isdigit() else r"(?<![^\W_])" if fact[0].isalpha() else ""
+    after = r"(?!\.?\d)" if fact[-1].isdigit() else ""
+    return re.search(before + spelled + after, text, re.I) is not None

@@ -1,0 +1,75 @@
+"""The grader service: finds each report's case, and stores one verdict for it."""
+
+from collections.abc import Awaitable, Callable, Iterable
+
+import structlog
+from prometheus_client import Counter
+
+from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.consumer import Consumer
+from alertbed_core.bus.messages import FiledReport, FiledVerdict
+from alertbed_core.matchers import matches
+from alertbed_core.problem import Incident
+from alertbed_core.service import Context
+from alertbed_core.settings import Settings
+from alertbed_core.verdicts import Outcome, Verdict
+from alertbed_grader.grading import AnswerKey, grade, grade_without_case
+
+log = structlog.get_logger()
+
+
+class GraderService:
+    sets_stream_limits = False
+
+    def __init__(self, settings: Settings, keys: Iterable[AnswerKey]) -> None:
+        self.address = settings.health_listen
+        self._settings = settings
+        self._keys = {key.case: key for key in keys}
+
+    async def start(self, context: Context) -> Callable[[], Awaitable[object]]:
+        bus, settings = context.bus, self._settings
+        outcomes = Counter("alertbed_verdicts", "Verdicts stored", ["outcome"], registry=context.metrics)
+
+        async def handle(filed: FiledReport) -> None:
+            incident = filed.incident
+            if await bus.verdicts.has(incident.id):
+                return
+            verdict, trial = await self._decide(bus, filed)
+            stored = FiledVerdict(incident=incident.id, title=incident.title, trial=trial, verdict=verdict)
+            if await bus.verdicts.create(incident.id, stored):
+                outcomes.labels(verdict.outcome).inc()
+                log.info("verdict stored", incident=incident.id, case=verdict.case, outcome=str(verdict.outcome))
+
+        reports = Consumer(bus.reports, "grader", handle, concurrency=settings.concurrency, ack_wait=settings.ack_wait)
+        return lambda: reports.run(context.stop)
+
+    async def _decide(self, bus: Bus, filed: FiledReport) -> tuple[Verdict, str | None]:
+        """The verdict, and the trial that it settles, if any."""
+        trial = await bus.trial_cases.get(filed.trial) if filed.trial else None
+        if trial is None:
+            found = await self._match(bus, filed.incident)
+            if isinstance(found, str):
+                return grade_without_case(filed.report, filed.contract, found), None
+            return grade(filed.report, found, filed.contract, self._settings), None
+        graded_alert = await bus.alerts.get(trial.alert)
+        if not graded_alert or graded_alert.incident != filed.incident.id:
+            return grade_without_case(filed.report, filed.contract, "its case grades another incident"), None
+        if trial.case not in self._keys:
+            reason = "the grader was not started with this case; see its --cases"
+            return Verdict(case=trial.case, outcome=Outcome.SETUP_ERROR, reason=reason), filed.trial
+        return grade(filed.report, self._keys[trial.case], filed.contract, self._settings), filed.trial
+
+    async def _match(self, bus: Bus, incident: Incident) -> AnswerKey | str:
+        """The one case that fits, or why there is none."""
+        fitting = [
+            key.case
+            for key in self._keys.values()
+            if key.match and any(matches(key.match, alert.labels) for alert in incident.alerts)
+        ]
+        if len(fitting) > 1 and (armed := await bus.armed.get("cases")):
+            fitting = [case for folder in armed.folders for case in fitting if folder.endswith(f"/{case}")][
+                :1
+            ] or fitting
+        if len(fitting) > 1:
+            return f"several cases match ({', '.join(fitting)}); choose one with `alertbed arm CASE`"
+        return self._keys[fitting[0]] if fitting else "no case matches its alerts"
