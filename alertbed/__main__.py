@@ -1,0 +1,3 @@
+from alertbed.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Starting the bed on this machine: a private NATS, and the three services as child processes."""

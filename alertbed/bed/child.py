@@ -1,0 +1,39 @@
+"""A service as a child of `up` or `run`.
+
+Its settings arrive on standard input, where no other user can read them. Each line that it writes to
+standard output is JSON: its URL once it is ready, and the error if one stops it.
+"""
+
+import json
+import os
+import sys
+from typing import TextIO, cast
+
+import uvloop
+
+from alertbed.bed.services import ServiceName, build_service
+from alertbed_core.errors import AlertbedError
+from alertbed_core.logs import configure_logging
+from alertbed_core.processes import stop_on_signals
+from alertbed_core.service import run_service
+from alertbed_core.settings import Settings
+
+
+async def _main(name: ServiceName, parent: TextIO) -> None:
+    settings = Settings.model_validate_json(sys.stdin.readline())
+    configure_logging(settings)
+    try:
+        # The parent has read the cases too, and has told the user about any broken one.
+        service = build_service(name, settings, skip_broken_cases=True)
+        await run_service(
+            service, settings, stop_on_signals(), lambda url: print(json.dumps({"url": url}), file=parent)
+        )
+    except AlertbedError as error:
+        print(json.dumps({"error": str(error), "status": error.exit_status}), file=parent)
+
+
+if __name__ == "__main__":
+    # Keep the pipe for ourselves: libraries and users' tools print to standard output too.
+    with os.fdopen(os.dup(1), "w", buffering=1) as pipe:
+        os.dup2(2, 1)
+        uvloop.run(_main(cast(ServiceName, sys.argv[1]), pipe))

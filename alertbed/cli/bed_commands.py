@@ -1,0 +1,205 @@
+"""Commands that run the bed or look into it: up, the three services, ledger and arm."""
+
+import os
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from alertbed.cli import options as o
+from alertbed.cli import terminal
+from alertbed_core.errors import InputError
+
+if TYPE_CHECKING:
+    from alertbed.bed.services import ServiceName
+    from alertbed_core.bus.connection import Bus
+
+app = typer.Typer()
+
+_ONE_SERVICE = "Single services"
+
+
+@app.command(epilog="Example: alertbed up --kubeconfig ~/.kube/staging --cases ./cases")
+def up(
+    listen: o.Listen = None,
+    data: o.Data = None,
+    nats: o.Nats = None,
+    cases: o.CasesOption = None,
+    kubeconfig: o.Kubeconfig = None,
+    context: o.KubeContext = None,
+    investigator: o.Investigator = None,
+    model: o.Model = None,
+    api_base: o.ApiBase = None,
+    group_wait: o.GroupWait = None,
+    allow_unauthenticated: o.AllowUnauthenticated = False,
+    as_json: o.Json = False,
+) -> None:
+    """Run the whole bed until stopped, and print each verdict."""
+    from alertbed.bed.supervisor import Bed, start_bed
+    from alertbed.cases import load_cases
+    from alertbed.cli.views import show_verdict_line
+    from alertbed_core.tasks import first_of
+
+    settings = o.configure(
+        listen=listen, data=data, nats=nats, cases=cases, kubeconfig=kubeconfig, context=context,
+        investigator=investigator, model=model, api_base=api_base, group_wait=group_wait,
+        allow_unauthenticated=allow_unauthenticated or None,
+    )  # fmt: skip
+    for case in load_cases(settings).whole():
+        for warning in case.warnings():
+            terminal.warn(warning)
+    if not settings.kubeconfig:
+        terminal.warn("No cluster is named, so the investigator sees only the alerts. Name one with --kubeconfig.")
+
+    async def print_verdicts(bed: Bed) -> None:
+        after = await bed.bus.verdicts.last_revision()
+        if as_json:
+            terminal.print_json({"webhook": bed.webhook, "services": bed.urls}, one_line=True)
+        else:
+            terminal.say(f"Ready. Point Alertmanager at {bed.webhook}")
+        async for filed in bed.bus.verdicts.follow(after):
+            if as_json:
+                terminal.print_json(filed.model_dump(mode="json"), one_line=True)
+            else:
+                show_verdict_line(filed)
+
+    async def serve() -> None:
+        async with start_bed(settings) as bed:
+            await first_of(bed.breakdown(), print_verdicts(bed))
+
+    o.run_until_signal(serve, status_on_signal=0)
+
+
+def _serve_one(name: "ServiceName", **flags: Any) -> None:
+    import uvloop
+
+    from alertbed.bed.services import build_service
+    from alertbed_core.processes import stop_on_signals
+    from alertbed_core.service import run_service
+
+    settings = o.configure(**flags)
+    service = build_service(name, settings)
+
+    async def serve() -> None:
+        await run_service(
+            service, settings, stop_on_signals(), lambda url: terminal.say(f"The {name} is ready at {url}")
+        )
+
+    uvloop.run(serve())
+
+
+@app.command(epilog="Example: alertbed receiver --nats nats://127.0.0.1:4222", rich_help_panel=_ONE_SERVICE)
+def receiver(
+    nats: o.Nats = None,
+    listen: o.Listen = None,
+    group_wait: o.GroupWait = None,
+    allow_unauthenticated: o.AllowUnauthenticated = False,
+) -> None:
+    """Take webhooks, and group their alerts into incidents."""
+    _serve_one(
+        "receiver",
+        nats=nats,
+        listen=listen,
+        group_wait=group_wait,
+        allow_unauthenticated=allow_unauthenticated or None,
+    )
+
+
+@app.command(
+    "investigator",
+    epilog="Example: alertbed investigator --nats nats://127.0.0.1:4222 --kubeconfig ~/.kube/staging",
+    rich_help_panel=_ONE_SERVICE,
+)
+def investigator_service(
+    nats: o.Nats = None,
+    kubeconfig: o.Kubeconfig = None,
+    context: o.KubeContext = None,
+    investigator: o.Investigator = None,
+    model: o.Model = None,
+    api_base: o.ApiBase = None,
+    listen: o.HealthListen = None,
+) -> None:
+    """Turn incidents into reports."""
+    _serve_one(
+        "investigator", nats=nats, kubeconfig=kubeconfig, context=context,
+        investigator=investigator, model=model, api_base=api_base, health_listen=listen,
+    )  # fmt: skip
+
+
+@app.command(
+    epilog="Example: alertbed grader --nats nats://127.0.0.1:4222 --cases ./cases",
+    rich_help_panel=_ONE_SERVICE,
+)
+def grader(nats: o.Nats = None, cases: o.CasesOption = None, listen: o.HealthListen = None) -> None:
+    """Turn reports into verdicts."""
+    _serve_one("grader", nats=nats, cases=cases, health_listen=listen)
+
+
+@app.command(epilog="Example: alertbed ledger --data .alertbed")
+def ledger(
+    incident: Annotated[str | None, typer.Argument(help="Show this incident's report and verdict.")] = None,
+    data: o.Data = None,
+    nats: o.Nats = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show where every alert is, whether the bed is running or stopped."""
+    from alertbed.bed.private_nats import visit
+    from alertbed.cli.views import show_ledger
+    from alertbed.ledger import read_ledger
+
+    settings = o.configure_for_visit(data, nats)
+
+    async def show() -> None:
+        async with visit(settings) as bus:
+            if incident:
+                return await _show_incident(bus, incident, as_json)
+            found = await read_ledger(bus, settings)
+        return terminal.print_json(found.model_dump(mode="json")) if as_json else show_ledger(found)
+
+    o.run_until_signal(show)
+
+
+async def _show_incident(bus: "Bus", incident: str, as_json: bool) -> None:
+    from alertbed.cli.views import show_report, show_verdict
+
+    filed = await bus.reports.get(incident) if incident.isascii() and incident.isalnum() else None
+    if not filed:
+        raise InputError(f"No incident {incident!r} has a report. `alertbed ledger` lists the incidents.")
+    graded = await bus.verdicts.get(incident)
+    if as_json:
+        terminal.print_json(
+            filed.model_dump(mode="json") | {"verdict": graded and graded.verdict.model_dump(mode="json")}
+        )
+        return
+    show_report(filed)
+    if graded:
+        show_verdict(graded.verdict)
+
+
+@app.command(epilog="Example: alertbed arm cases/cart-memory-limit")
+def arm(
+    case: o.OneCase,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the choice back.")] = False,
+    data: o.Data = None,
+    nats: o.Nats = None,
+) -> None:
+    """Choose the case that grades an alert which several cases match."""
+    from alertbed.bed.private_nats import visit
+    from alertbed.cases import load_case
+    from alertbed_core.bus.messages import ArmedCases
+
+    settings = o.configure_for_visit(data, nats)
+    loaded = load_case(case, settings)
+    if not loaded.file.match:
+        raise InputError(f"{loaded.folder}: this case has no `match`, so no alert could find it")
+    name = os.path.normpath(loaded.folder.absolute())
+
+    def change(armed: ArmedCases | None) -> ArmedCases:
+        others = [other for other in (armed.folders if armed else []) if other != name]
+        return ArmedCases(folders=others if clear else [name, *others])
+
+    async def store() -> None:
+        async with visit(settings, create=True) as bus:
+            await bus.armed.update("cases", change)
+
+    o.run_until_signal(store)
+    terminal.say(f"{loaded.id} is {'no longer ' if clear else ''}armed.")

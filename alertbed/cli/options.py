@@ -1,0 +1,79 @@
+"""Options that several commands share, and the two steps that every command takes."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from alertbed_core.errors import InputError
+
+if TYPE_CHECKING:
+    from alertbed_core.settings import Settings
+
+T = TypeVar("T")
+
+INTERRUPTED = 130
+
+
+def _option(help_text: str, metavar: str, *names: str) -> Any:
+    return typer.Option(*names, help=help_text, metavar=metavar, show_default=False)
+
+
+_CASES = "Case folders, or trees of them. Default: the bundled cases."
+Cases = Annotated[list[Path] | None, typer.Argument(help=_CASES, metavar="[CASES]...", show_default=False)]
+CasesOption = Annotated[list[Path] | None, _option(_CASES, "CASES", "--cases")]
+OneCase = Annotated[Path, typer.Argument(help="A case folder, or a bundled case's id.", metavar="CASE")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
+Keyword = Annotated[str | None, _option("Only cases with this in their id.", "TEXT", "-k")]
+Tags = Annotated[list[str] | None, _option("Only cases with this tag. Repeat it for any of several.", "TAG", "--tag")]
+Data = Annotated[Path | None, _option("Where state is kept. Default: .alertbed", "DIR", "--data")]
+Nats = Annotated[str | None, _option("A NATS server with JetStream.", "URL", "--nats")]
+Listen = Annotated[str | None, _option("The receiver's address. Default: 127.0.0.1:9595", "HOST:PORT", "--listen")]
+HealthListen = Annotated[
+    str | None,
+    _option("For /healthz, /readyz and /metrics. Default: a free loopback port.", "HOST:PORT", "--listen"),
+]
+AllowUnauthenticated = Annotated[
+    bool, typer.Option("--allow-unauthenticated", help="Listen beyond loopback with no token or password.")
+]
+Investigator = Annotated[str | None, _option("rules or llm. Default: llm if a model is set.", "NAME", "--investigator")]
+Model = Annotated[str | None, _option("Any litellm model, like openai/gpt-4.1.", "MODEL", "--model")]
+ApiBase = Annotated[str | None, _option("The model's server, if it is your own.", "URL", "--api-base")]
+Kubeconfig = Annotated[
+    Path | None,
+    _option("The cluster to read, or 'in-cluster'. None is read unless it is named.", "FILE", "--kubeconfig"),
+]
+KubeContext = Annotated[str | None, _option("A context of that kubeconfig.", "NAME", "--context")]
+GroupWait = Annotated[str | None, _option("How long an incident gathers alerts. Default: 5s", "TIME", "--group-wait")]
+
+
+def configure(**flags: Any) -> "Settings":
+    from alertbed_core.logs import configure_logging
+    from alertbed_core.settings import load_settings
+
+    settings = load_settings(**flags)
+    configure_logging(settings)
+    return settings
+
+
+def configure_for_visit(data: Path | None, nats: str | None) -> "Settings":
+    """--data wins over a NATS server in the settings."""
+    if data and nats:
+        raise InputError("Give either --data or --nats: a bed keeps its state in one or the other.")
+    settings = configure(data=data, nats=nats)
+    return settings.model_copy(update={"nats": None}) if data else settings
+
+
+def run_until_signal(work: Callable[[], Awaitable[T]], *, status_on_signal: int = INTERRUPTED) -> T:
+    """Ctrl-C and SIGTERM cancel the work, so that whatever it started is stopped."""
+    import uvloop
+
+    from alertbed_core.processes import stop_on_signals
+    from alertbed_core.tasks import first_of
+
+    async def interruption() -> T:
+        await stop_on_signals().wait()
+        raise typer.Exit(status_on_signal)
+
+    return uvloop.run(first_of(interruption(), work()))

@@ -1,0 +1,10 @@
+"""Alert, log and model text stays text wherever it is shown."""
+
+import re
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: object) -> str:
+    """Spells out what a terminal would obey, or what XML forbids."""
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))

@@ -1,0 +1,117 @@
+"""A real Alertmanager wired to `alertbed up`."""
+
+import json
+import socket
+from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+import aiohttp
+
+from alertbed_core.processes import child_process
+from alertbed_core.schema import now
+from tests.support.alerts import recorded_body
+from tests.support.command import alertbed, bed_up, snapshot_served
+from tests.support.paths import program
+from tests.support.pipeline import post
+from tests.support.waiting import eventually
+
+CART = recorded_body()["alerts"][0]["labels"]
+SEARCH = {"alertname": "KubeDeploymentReplicasMismatch", "namespace": "shop", "deployment": "search", "cluster": "lab"}
+
+
+@asynccontextmanager
+async def alertmanager(webhook, token):
+    """Yields a function that posts an alert to it, as Prometheus would."""
+    target = {"url": webhook, "http_config": {"authorization": {"credentials": token}}}
+    timing = {"group_wait": "100ms", "group_interval": "300ms", "repeat_interval": "1s"}
+    config = {
+        "route": {"receiver": "bed", "group_by": ["namespace"], **timing},
+        "receivers": [{"name": "bed", "webhook_configs": [target]}],
+    }
+    Path("alertmanager.yml").write_text(json.dumps(config))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    command = (
+        program("prometheus-alertmanager", "alertmanager"),
+        "--config.file=alertmanager.yml",
+        "--storage.path=am",
+    )
+    async with (
+        child_process(*command, "--cluster.listen-address=", f"--web.listen-address={address}"),
+        aiohttp.ClientSession(raise_for_status=True) as http,
+    ):
+
+        async def send(labels, starts, ends=None):
+            alert = {"labels": labels, "startsAt": starts.isoformat(), **({"endsAt": ends.isoformat()} if ends else {})}
+
+            async def accepted():
+                with suppress(aiohttp.ClientConnectionError):
+                    return await http.post(f"http://{address}/api/v2/alerts", json=[alert])
+
+            await eventually(accepted)
+
+        yield send
+
+
+async def ledger_when(condition):
+    async def read():
+        ledger = (await alertbed("ledger", "--json")).json
+        return condition(ledger) and ledger
+
+    return await eventually(read)
+
+
+async def test_each_incident_gets_one_verdict(case_copy, tmp_path):
+    cart = case_copy("cart")
+    # In this snapshot search is healthy, so a report can only fail against this ground truth.
+    case_copy("search", "ground_truth: {cause: image_not_found}\nmatch: {deployment: search}")
+    an_hour_ago = now() - timedelta(hours=1)
+    settings = {"ALERTBED_WEBHOOK_TOKEN": "t0ken", "ALERTBED_CLUSTER": "lab"}
+
+    async with (
+        snapshot_served(cart, tmp_path / "kubeconfig") as kubeconfig,
+        bed_up("--cases", "cases", "--kubeconfig", kubeconfig, "--group-wait", "0", env=settings) as bed,
+        alertmanager(bed.webhook, "t0ken") as send,
+    ):
+
+        async def next_outcome():
+            verdict = (await bed.next_verdict())["verdict"]
+            return verdict["case"], verdict["outcome"]
+
+        await send(CART, an_hour_ago)
+        assert await next_outcome() == ("cart", "passed")
+        await send(SEARCH, an_hour_ago)
+        assert await next_outcome() == ("search", "failed")
+        # The same workload in another cluster is another incident, and is not answered from ours.
+        await send(CART | {"cluster": "elsewhere"}, an_hour_ago)
+        assert await next_outcome() == ("cart", "failed")
+        await ledger_when(lambda ledger: ledger["duplicates"] >= 9)
+
+        await send(CART, an_hour_ago, ends=an_hour_ago + timedelta(minutes=1))
+        await ledger_when(lambda ledger: sum(line["firing"] for line in ledger["incident_list"]) == 2)
+        await send(CART, now())
+        assert await next_outcome() == ("cart", "passed")
+
+    stopped = await ledger_when(lambda _: True)
+    assert [stopped[count] for count in ("alerts", "incidents", "reports", "verdicts")] == [4, 4, 4, 4]
+    assert stopped["states"]["reported"] == 4
+    assert "OOMKilled" in (await alertbed("ledger", stopped["incident_list"][-1]["id"])).out
+
+
+async def test_arming_chooses_among_twins(case_copy):
+    case_copy("one")
+    twin = case_copy("other")
+
+    async with bed_up("--cases", "cases", "--group-wait", "0") as bed:
+
+        async def verdict_for(**labels):
+            await post(bed.webhook, [{"labels": CART | labels}])
+            return (await bed.next_verdict())["verdict"]
+
+        assert "no case matches" in (await verdict_for(namespace="elsewhere"))["reason"]
+        assert "several cases match (one, other)" in (await verdict_for(cluster="a"))["reason"]
+        await alertbed("arm", twin)
+        assert (await verdict_for(cluster="b"))["case"] == "other"
+        await alertbed("arm", twin, "--clear")
+        assert (await verdict_for(cluster="c"))["outcome"] == "ungraded"

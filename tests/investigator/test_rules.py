@@ -1,0 +1,104 @@
+"""The rules against faults that are not among the bundled cases, recorded from a real cluster."""
+
+from datetime import timedelta
+
+import pytest
+
+from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.kube.client import KubeClient
+from alertbed_core.settings import Settings
+from alertbed_grader.grading import grade_without_case
+from alertbed_investigator.investigation import InvestigationError, investigate
+from alertbed_investigator.rules.investigator import investigate_by_rules
+from alertbed_investigator.rules.symptoms import last_symptom
+from alertbed_investigator.tools.kubernetes import KubernetesTools
+from alertbed_investigator.tools.toolbox import Toolbox
+from tests.support.alerts import body, problem
+from tests.support.evidence import toolbox_for
+from tests.support.paths import CASES, ZOO
+
+
+def about(**labels):
+    return problem(body({"labels": {"alertname": "KubeDeploymentReplicasMismatch", "namespace": "zoo"} | labels}))
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause", "culprit", "fact"),
+    [
+        ({"deployment": "ant"}, "no_fault", None, "healthy"),
+        ({"deployment": "ant", "alertname": "HighLatency"}, "unknown", None, "cannot be told"),
+        ({"deployment": "bat"}, "missing_secret", "Deployment/zoo/bat", "passphrase"),
+        ({"deployment": "cod"}, "missing_secret", "Deployment/zoo/cod", "cod-tls"),
+        ({"deployment": "doe"}, "bad_command", "Deployment/zoo/doe", "/app/serve"),
+        ({"deployment": "eel"}, "scheduling_constraint", "Deployment/zoo/eel", "disk=nvme"),
+        ({"deployment": "fox"}, "volume_unavailable", "PersistentVolumeClaim/zoo/fox-data", "fast does not exist"),
+        ({"persistentvolumeclaim": "fox-data"}, "volume_unavailable", "PersistentVolumeClaim/zoo/fox-data", "fast"),
+        ({"deployment": "gnu"}, "file_permission", "Deployment/zoo/gnu", "/etc/state"),
+        ({"deployment": "hen"}, "disk_full", "Deployment/zoo/hen", "/data/f"),
+        ({"deployment": "ibis"}, "dns_failure", "Deployment/zoo/ibis", "ledgr"),
+        ({"deployment": "jay"}, "dependency_unavailable", "Deployment/zoo/jay-store", "0 replicas"),
+        ({"deployment": "koi"}, "service_misconfigured", "Service/zoo/koi-store", "app=koi-storage"),
+        ({"deployment": "lynx"}, "service_misconfigured", "Service/zoo/lynx-store", "9090"),
+        ({"deployment": "mole"}, "missing_configmap", "StatefulSet/zoo/mole-store", "mole-settings"),
+        ({"deployment": "newt"}, "probe_misconfigured", "Deployment/zoo/newt", "/ready"),
+        ({"deployment": "owl"}, "probe_misconfigured", "Deployment/zoo/owl", "liveness"),
+        ({"deployment": "pig"}, "missing_env_var", "Deployment/zoo/pig", "SCHEMA_VERSION"),
+        ({"deployment": "quail"}, "rbac_denied", "Deployment/zoo/quail", "serviceaccount"),
+        ({"deployment": "ram"}, "registry_unreachable", "Deployment/zoo/ram", "images.elsewhere.test"),
+        ({"deployment": "seal"}, "unknown", None, "cannot be told"),
+        ({"daemonset": "toad"}, "out_of_memory", "DaemonSet/zoo/toad", "20Mi"),
+        ({"job_name": "urchin"}, "deadline_exceeded", "Job/zoo/urchin", "10"),
+        ({"deployment": "vole", "namespace": "pen"}, "quota_exceeded", "Deployment/pen/vole", "pods=0"),
+        ({"deployment": "absent"}, "unknown", None, "not found"),
+        ({"node": "node-1"}, "unknown", None, "cannot be told"),
+    ],
+)
+async def test_the_trail_leads_to_the_cause(snapshots, labels, cause, culprit, fact):
+    asked = about(**labels)
+    async with toolbox_for(snapshots, ZOO) as toolbox:
+        report = await investigate(investigate_by_rules, asked, toolbox, timedelta(minutes=1))
+
+    assert (report.diagnosis.cause, report.diagnosis.culprit) == (cause, culprit)
+    assert fact in report.sections["Root Cause Analysis"]
+    assert bool(report.diagnosis.citations) == (cause != "unknown")
+    assert all(check.passed for check in grade_without_case(report, asked.contract, "").checks)
+
+
+async def test_the_contract_decides_the_sections(snapshots):
+    contract = Settings(sections={"Why": "", "Next Steps": "", "Blame": "Name the cause", "Evidence": False}).sections
+    async with toolbox_for(snapshots, CASES / "cart-memory-limit") as toolbox:
+        report = await investigate_by_rules(problem(contract=contract), toolbox)
+    assert list(report.sections) == ["Why", "Next Steps", "Blame"]
+    assert "OOMKilled" in report.sections["Blame"]
+
+
+async def test_with_no_cluster_it_abstains():
+    assert (await investigate_by_rules(problem(), Toolbox())).diagnosis.cause == "unknown"
+
+
+async def test_a_cluster_that_refuses_our_token_is_an_error_and_not_an_abstention(snapshots):
+    access = ClusterAccess(server=snapshots.url, token="stale", certificate_authority=snapshots._authority)
+    async with KubeClient.with_access(access) as client:
+        with pytest.raises(InvestigationError, match="Unauthorized"):
+            await investigate(
+                investigate_by_rules, problem(), Toolbox(KubernetesTools(client).tools()), timedelta(minutes=1)
+            )
+
+
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("KeyError: 'DATABASE_URL'", "missing_env_var"),
+        ("FATAL: required environment variable SMTP_HOST is not set", "missing_env_var"),
+        ('FATAL: password authentication failed for user "app"', "bad_credentials"),
+        ("Get https://api: x509: certificate has expired: connection refused", "certificate_invalid"),
+        ('nginx: [emerg] unknown directive "lisen" in /etc/nginx/nginx.conf:3', "invalid_config"),
+        ("OSError: [Errno 28] No space left on device\nRuntimeError: giving up", "disk_full"),
+        ("ZeroDivisionError: division by zero", "application_error"),
+        ("INFO LOG_LEVEL is not set, using the default", None),
+        ("ERROR something is missing", None),
+    ],
+)
+def test_what_a_last_log_line_means(log, cause):
+    symptom = last_symptom(log)
+    assert (symptom and symptom.meaning.cause) == cause

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from alertbed_core.schema import now
+from alertbed_receiver.bodies import NotAlertsError, parse_body
+from tests.support.alerts import alert, body
+
+
+def parse(sent):
+    return parse_body(sent if isinstance(sent, str) else json.dumps(sent), now())
+
+
+def test_one_instant_in_two_zones_is_one_alert():
+    east, utc = parse(
+        body(
+            alert() | {"startsAt": "2026-03-02T15:45:00.123456789+05:30"},
+            alert() | {"startsAt": "2026-03-02T10:15:00.123456Z"},
+        )
+    ).alerts
+    assert east.id == utc.id
+
+
+@pytest.mark.parametrize(
+    ("fields", "status"),
+    [
+        ({"status": {"state": "active"}, "endsAt": "2020-01-01T00:00:00Z"}, "firing"),
+        ({"status": None, "endsAt": "2020-01-01T00:00:00Z"}, "resolved"),
+        ({"status": None, "endsAt": "2999-01-01T00:00:00Z"}, "firing"),
+        ({"status": None, "endsAt": "0001-01-01T00:00:00+05:00"}, "firing"),
+        ({"status": "resolved"}, "resolved"),
+    ],
+)
+def test_status_in_the_shapes_of_the_api_and_vmalert(fields, status):
+    assert parse([alert() | fields]).alerts[0].status == status
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (alert() | {"startsAt": "yesterday"}, "alerts[1].startsAt: 'yesterday' is not an RFC 3339 time"),
+        (alert() | {"startsAt": "9999-12-31T23:59:59-23:00"}, "alerts[1].startsAt"),
+        (alert() | {"labels": {}}, "alerts[1].labels"),
+        (alert() | {"labels": {"a": ["b"]}}, "alerts[1].labels.a"),
+        (alert() | {"status": "pending"}, "alerts[1].status"),
+        ("text", "alerts[1]: expected keys and values"),
+    ],
+)
+def test_a_bad_alert_is_kept_with_its_reason_and_blocks_no_other(bad, reason):
+    parsed = parse(body(alert(pod="a"), bad, alert(pod="b")))
+    assert len(parsed.alerts) == 2
+    assert parsed.rejected[0].reason.startswith(reason)
+    assert json.loads(parsed.rejected[0].alert) == bad
+
+
+def test_half_an_emoji_costs_one_character():
+    parsed = parse(body(alert() | {"annotations": {"summary": "\\ud83d 🔥 cut \ud83d"}}))
+    assert parsed.alerts[0].annotations["summary"] == "\\ud83d 🔥 cut \ufffd"
+
+
+@pytest.mark.parametrize("text", ["", "hello", "{}", "[1, 2]", '{"alerts": 3}', "null", "[" * 100_000])
+def test_what_is_not_alerts_is_refused_whole(text):
+    with pytest.raises(NotAlertsError):
+        parse(text)

@@ -1,0 +1,138 @@
+import asyncio
+import itertools
+import json
+from datetime import timedelta
+
+import pytest
+from prometheus_client import CollectorRegistry
+
+from alertbed_core.bus.messages import Delivery
+from alertbed_core.bus.stream import Stream
+from alertbed_core.schema import now
+from alertbed_receiver.grouping import Grouper
+from alertbed_receiver.retention import forget_finished, forget_unused_blobs
+from tests.support.alerts import alert, body, pod
+
+NO_WORKLOAD = {"pod": None, "uid": None}
+
+
+def delivery(name, *alerts):
+    return Delivery(id=name, received_at=now(), body=json.dumps(body(*alerts)))
+
+
+@pytest.mark.parametrize(
+    ("bodies", "incidents"),
+    [
+        pytest.param([body(*(alert(pod=pod(n)) for n in range(500)))], 1, id="one deployment"),
+        pytest.param([body(alert(), alert(pod=pod(1, "search")))], 2, id="two deployments in one group"),
+        pytest.param(
+            [body(alert()), body(alert(deployment="cart", pod="kube-state-metrics-0"), groupKey="b")],
+            1,
+            id="two groups",
+        ),
+        pytest.param([body(alert(pod="agent-x2k9q"), alert(daemonset="agent"))], 1, id="a daemon set and its pod"),
+        pytest.param(
+            [body(alert(), alert(cluster="other"), alert(namespace="other"))], 3, id="clusters and namespaces"
+        ),
+        pytest.param([body(alert(alertbed_trial="a"), alert(alertbed_trial="b.*> c"))], 2, id="trials"),
+        pytest.param([body(alert(**NO_WORKLOAD), alert(**NO_WORKLOAD, alertname="B"))], 1, id="no workload, one group"),
+        pytest.param(
+            [body(alert(**NO_WORKLOAD), alert(**NO_WORKLOAD, cluster="b"))], 2, id="no workload, two clusters"
+        ),
+        pytest.param(
+            [body(alert(**NO_WORKLOAD, n=key), groupKey=key) for key in "ab"], 2, id="no workload, two groups"
+        ),
+        pytest.param([body(alert()), body(alert(ends=1)), body(alert(starts=5))], 1, id="a flap"),
+        pytest.param([body(alert()), body(alert(ends=1)), body(alert(starts=7))], 2, id="a recurrence"),
+        pytest.param([body(alert()), body(alert(starts=7), alert(ends=1))], 2, id="a recurrence in one body"),
+        pytest.param(
+            [body(alert(), alert(pod=pod(1))), body(alert(ends=1)), body(alert(starts=60))], 1, id="one still firing"
+        ),
+        pytest.param([body(alert()), body(alert(starts=25 * 60, pod=pod(1))), body(alert())], 2, id="the maximum age"),
+        pytest.param([body(alert()), body(alert(starts=2, ends=3)), body(alert(starts=60))], 2, id="a lost resolution"),
+    ],
+)
+async def test_which_alerts_share_an_incident(pipeline, bodies, incidents):
+    await pipeline.start("receiver")
+    await pipeline.send(*bodies)
+    assert (await pipeline.ledger()).incidents == incidents
+
+
+@pytest.mark.parametrize(
+    ("settings", "incidents"),
+    [({"grouping": "alertmanager"}, 1), ({"grouping": "labels", "group_labels": ["team"]}, 2)],
+)
+async def test_grouping_is_a_setting(pipeline, settings, incidents):
+    await pipeline.start("receiver", **settings)
+    await pipeline.send(body(*(alert(pod=pod(0, name), team=team) for name, team in zip("abc", "xxy", strict=True))))
+    assert (await pipeline.ledger()).incidents == incidents
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+async def test_a_resolved_alert_stays_resolved_in_any_order(pipeline, order):
+    sent = [body(alert()), body(alert(ends=1)), body(alert())]
+    await pipeline.start("receiver")
+    await pipeline.send(*(sent[index] for index in order))
+    ledger = await pipeline.ledger()
+    assert (ledger.alerts, ledger.states["resolved"], ledger.duplicates) == (1, 1, 1)
+
+
+async def test_ignored_and_rejected_alerts_are_accounted_for(pipeline):
+    await pipeline.start("receiver", ignore=[{"severity": "~info|none"}])
+    await pipeline.send(body(alert(severity="none"), alert(), alert() | {"startsAt": "?"}))
+    ledger = await pipeline.ledger()
+    assert (ledger.alerts, ledger.states["ignored"], ledger.states["pending"], ledger.rejected) == (2, 1, 1, 1)
+
+
+async def test_a_stored_body_counts_as_pending_before_it_is_grouped(pipeline, bus):
+    await bus.deliveries.append("d", delivery("d", alert()))
+    assert (await pipeline.ledger()).states["pending"] == 1
+
+
+async def test_copies_that_race_agree(pipeline, bus):
+    alerts = [alert(pod=pod(n, f"app{n % 3}")) for n in range(30)]
+    copies = [Grouper(bus, pipeline.settings(), CollectorRegistry()) for _ in range(8)]
+    await asyncio.gather(*(copy.file(delivery(f"d{n}", *alerts[n:], *alerts[:n])) for n, copy in enumerate(copies)))
+
+    ledger = await pipeline.ledger()
+    assert (ledger.alerts, ledger.duplicates, ledger.incidents) == (30, 7 * 30, 3)
+    assert len([ticket async for ticket in bus.tickets.peek()]) == 3
+
+
+@pytest.mark.parametrize("writes", range(1, 7))
+async def test_a_crash_after_any_write_is_finished_by_the_redelivery(pipeline, bus, monkeypatch, writes):
+    grouper = Grouper(bus, pipeline.settings(), CollectorRegistry())
+    sent = delivery("d", alert(), alert(pod=pod(1)))
+    publish, count = Stream._publish, itertools.count(1)
+
+    async def publish_then_crash(*arguments):
+        await publish(*arguments)
+        if next(count) == writes:
+            raise ConnectionAbortedError
+
+    monkeypatch.setattr(Stream, "_publish", publish_then_crash)
+    with pytest.raises(ConnectionAbortedError):
+        await grouper.file(sent)
+    await grouper.file(sent)
+
+    ledger = await pipeline.ledger()
+    assert (ledger.alerts, ledger.duplicates, ledger.incidents) == (2, 0, 1)
+    assert len([ticket async for ticket in bus.tickets.peek()]) == 1
+
+
+async def test_finished_work_is_forgotten_and_pending_work_is_not(pipeline, bus):
+    await pipeline.start("receiver", "investigator", "grader")
+    await pipeline.send(body(alert() | {"annotations": {"large": "x " * 600_000}}))
+    await pipeline.ledger(lambda found: found.verdicts == 1)
+    await pipeline.stop()
+    await pipeline.start("receiver")
+    await pipeline.send(body(alert(pod=pod(1, "search")) | {"annotations": {"large": "y " * 600_000}}))
+
+    await forget_finished(bus, before=now() - timedelta(days=7))
+    assert (await pipeline.ledger()).alerts == 2
+
+    await forget_finished(bus, before=now())
+    await forget_unused_blobs(bus, before=now())
+    ledger = await pipeline.ledger()
+    assert (ledger.alerts, ledger.states["pending"], ledger.reports, ledger.verdicts) == (1, 1, 0, 0)
+    assert len(await bus.blobs.list(ignore_deletes=True)) == len([stored async for stored in bus.alerts.scan()]) == 1

@@ -1,0 +1,16 @@
+from contextlib import asynccontextmanager
+
+from alertbed_cluster.snapshot.store import Snapshot
+from alertbed_core.kube.client import KubeClient
+from alertbed_investigator.tools.kubernetes import KubernetesTools
+from alertbed_investigator.tools.toolbox import Toolbox
+
+
+def client_for(snapshots, case_folder):
+    return KubeClient.with_access(snapshots.grant(Snapshot(case_folder / "snapshot")))
+
+
+@asynccontextmanager
+async def toolbox_for(snapshots, case_folder):
+    async with client_for(snapshots, case_folder) as client:
+        yield Toolbox(KubernetesTools(client).tools())

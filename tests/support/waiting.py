@@ -1,0 +1,16 @@
+import asyncio
+import inspect
+
+from alertbed_core.tasks import until
+
+PATIENCE = 120
+
+
+async def eventually(probe):
+    """The probe's first true answer. The deadline only turns a hang into a failure."""
+
+    async def ask():
+        answer = probe()
+        return await answer if inspect.isawaitable(answer) else answer
+
+    return await asyncio.wait_for(until(ask), PATIENCE)
