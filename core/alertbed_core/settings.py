@@ -115,6 +115,9 @@ class Settings(Authored):
     max_cost_per_hour: PositiveFloat | None = None
 
     cases: Annotated[ListSetting[UserPath], NoDecode] = []
+    judge: str = "none"
+    judge_api_base: str | None = None
+    judge_api_key: Secret = None
     replay_gap_share: float = Field(default=0.25, ge=0, le=1)
 
     @model_validator(mode="after")

@@ -23,12 +23,18 @@ def _prose_lines(markdown: str) -> list[str]:
     return lines
 
 
+def prose(markdown: str, evidence: str = "") -> str:
+    """The text without code blocks, block quotes, quoted sentences and lines copied from the evidence."""
+    evidence = _flat(evidence)
+    lines = [line for line in _prose_lines(markdown) if _flat(line.strip('`"')) not in evidence or " " not in line]
+    return _QUOTED.sub(
+        lambda quoted: quoted[0] if len(quoted[0].split()) < _WORDS_IN_A_QUOTE else " ", "\n".join(lines)
+    )
+
+
 def own_words(report: Report) -> str:
-    """The sections without code blocks, block quotes, quoted sentences and lines copied from a tool."""
-    evidence = _flat("\n".join(call.output for call in report.transcript))
-    lines = [line for body in report.sections.values() for line in _prose_lines(body)]
-    written = "\n".join(line for line in lines if _flat(line.strip('`"')) not in evidence or len(line.split()) == 1)
-    return _QUOTED.sub(lambda quoted: quoted[0] if len(quoted[0].split()) < _WORDS_IN_A_QUOTE else " ", written)
+    evidence = "\n".join(call.output for call in report.transcript)
+    return "\n".join(prose(body, evidence) for body in report.sections.values())
 
 
 def states(text: str, fact: str) -> bool:
