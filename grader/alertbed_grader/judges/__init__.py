@@ -1,0 +1,1 @@
+"""Judges decide whether a report conveys a statement; `judge-check` measures how well they do."""
