@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-lab lint lock
+.PHONY: demo test test-lab test-model bench-holmesgpt lint lock
 
 ## Send the bundled cases through the whole pipeline. Needs no key, no cluster and no root.
 demo: .venv/.installed
@@ -17,6 +17,20 @@ test: .venv/.installed-dev
 test-lab: .venv/.installed-dev
 	@scripts/need ip:iproute2 iptables:iptables
 	$(BIN)/pytest -m lab $(ARGS)
+
+## Real open models, on the CPU. Downloads PyTorch and the models.
+test-model: .venv/.installed-dev
+	@$(PIP) -c requirements.lock -e '.[local-judge]' 'transformers[serving]'
+	$(BIN)/pytest -m model -s $(ARGS)
+
+## HolmesGPT and alertbed side by side, against one scripted model.
+HOLMES ?= .venv/holmesgpt/bin/holmes
+bench-holmesgpt: .venv/.installed-dev $(HOLMES)
+	$(BIN)/python -m benchmarks.against_holmesgpt $(HOLMES)
+
+.venv/holmesgpt/bin/holmes:
+	$(PYTHON) -m venv .venv/holmesgpt
+	.venv/holmesgpt/bin/pip install --quiet holmesgpt==0.45.0
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

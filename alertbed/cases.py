@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from alertbed_core.contract import Contract
 from alertbed_core.errors import InputError
@@ -20,8 +22,29 @@ from alertbed_grader.grading import AnswerKey
 CASE_FILE = "test_case.yaml"
 
 
-class Evaluation(Authored):
-    correctness: float = 1
+class CatalogEntry(Authored):
+    """HolmesGPT has two spellings: with `link`, and with `id` and `path`."""
+
+    description: Text
+    id: str | None = None
+    link: str | None = None
+    path: str | None = None
+    name: str = ""
+    update_date: str = ""
+
+    @property
+    def file(self) -> str:
+        return self.path or self.link or ""
+
+    @model_validator(mode="after")
+    def _check_file(self) -> Self:
+        if not self.file:
+            raise ValueError("a runbook needs a `link`: the name of a Markdown file beside the case")
+        return self
+
+
+class Runbooks(Authored):
+    catalog: list[CatalogEntry] = []
 
 
 class CaseFile(Expectations):
@@ -33,7 +56,7 @@ class CaseFile(Expectations):
     match: Matchers | None = None
     sections: Contract | None = None
     stage: str | None = None
-    evaluation: Evaluation = Evaluation()
+    runbooks: Runbooks | None = None
     known_failures: OneOrMore[Text] = []
     skip: bool = False
     skip_reason: str = ""
@@ -48,10 +71,10 @@ class Case:
 
     @property
     def answer_key(self) -> AnswerKey:
-        return AnswerKey(self.id, self.file, self.file.match)
+        return AnswerKey(self.id, self.file, self.file.match, self.folder)
 
     def is_known_failure(self, investigator: str) -> bool:
-        return self.file.evaluation.correctness == 0 or investigator in self.file.known_failures
+        return self.file.evaluation.correctness.expected_score == 0 or investigator in self.file.known_failures
 
     def warnings(self) -> Iterator[str]:
         presence = {title_key(title): rule.presence for title, rule in self.contract.items()}

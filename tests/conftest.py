@@ -22,7 +22,7 @@ def _isolated(tmp_path, monkeypatch):
     """No test sees the developer's settings or keys, or writes into the checkout."""
     monkeypatch.chdir(tmp_path)
     for name in os.environ:
-        if name.startswith(("ALERTBED_", "OPENAI_")) or name in ("ITERATIONS", "FAST_MODEL"):
+        if name.startswith(("ALERTBED_", "OPENAI_")) or name in ("ITERATIONS", "FAST_MODEL", "CLASSIFIER_MODEL"):
             monkeypatch.delenv(name)
     yield
     structlog.reset_defaults()

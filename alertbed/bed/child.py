@@ -11,20 +11,19 @@ from typing import TextIO, cast
 
 import uvloop
 
-from alertbed.bed.services import ServiceName, build_service
+from alertbed.bed.services import Orders, ServiceName, build_service
 from alertbed_core.errors import AlertbedError
 from alertbed_core.logs import configure_logging
 from alertbed_core.processes import stop_on_signals
 from alertbed_core.service import run_service
-from alertbed_core.settings import Settings
 
 
 async def _main(name: ServiceName, parent: TextIO) -> None:
-    settings = Settings.model_validate_json(sys.stdin.readline())
+    orders = Orders.model_validate_json(sys.stdin.readline())
+    settings = orders.settings
     configure_logging(settings)
     try:
-        # The parent has read the cases too, and has told the user about any broken one.
-        service = build_service(name, settings, skip_broken_cases=True)
+        service = build_service(name, orders)
         await run_service(
             service, settings, stop_on_signals(), lambda url: print(json.dumps({"url": url}), file=parent)
         )

@@ -2,13 +2,24 @@
 
 from typing import Literal
 
+from alertbed_core.schema import Data
 from alertbed_core.service import Service
 from alertbed_core.settings import Settings
+from alertbed_core.toolsets import Toolsets
 
 ServiceName = Literal["receiver", "investigator", "grader"]
 
 
-def build_service(name: ServiceName, settings: Settings, *, skip_broken_cases: bool = False) -> Service:
+class Orders(Data):
+    """What a service is started with."""
+
+    settings: Settings
+    trial_toolsets: dict[str, Toolsets] = {}
+    skip_broken_cases: bool = False
+
+
+def build_service(name: ServiceName, orders: Orders) -> Service:
+    settings = orders.settings
     match name:
         case "receiver":
             from alertbed_receiver.service import ReceiverService
@@ -17,11 +28,11 @@ def build_service(name: ServiceName, settings: Settings, *, skip_broken_cases: b
         case "investigator":
             from alertbed_investigator.service import InvestigatorService
 
-            return InvestigatorService(settings)
+            return InvestigatorService(settings, orders.trial_toolsets)
         case "grader":
             from alertbed.cases import load_cases
             from alertbed_grader.service import GraderService
 
             corpus = load_cases(settings)
-            cases = corpus.cases if skip_broken_cases else corpus.whole()
+            cases = corpus.cases if orders.skip_broken_cases else corpus.whole()
             return GraderService(settings, [case.answer_key for case in cases])

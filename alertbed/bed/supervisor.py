@@ -11,12 +11,14 @@ from dataclasses import dataclass
 from typing import Any, NoReturn, get_args
 
 from alertbed.bed.private_nats import private_nats
-from alertbed.bed.services import ServiceName
+from alertbed.bed.services import Orders, ServiceName
 from alertbed_core.bus.connection import Bus, connect
 from alertbed_core.errors import BedError, InputError
 from alertbed_core.processes import child_process
-from alertbed_core.settings import IN_CLUSTER, Settings
+from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of, first_of
+from alertbed_core.toolsets import Toolsets, layered, read_toolsets
+from alertbed_grader.judges.choice import check_judge
 from alertbed_investigator.choice import check_investigator
 from alertbed_receiver.auth import Gate
 
@@ -51,28 +53,29 @@ async def _hear(name: str, process: Process) -> str:
     return str(message["url"])
 
 
-async def _start(name: ServiceName, settings: Settings, stack: AsyncExitStack) -> Process:
+async def _start(name: ServiceName, orders: Orders, stack: AsyncExitStack) -> Process:
     options: dict[str, Any] = {}
     if name == "investigator":
-        kubeconfig = settings.kubeconfig
-        if kubeconfig and kubeconfig != IN_CLUSTER:
-            kubeconfig = kubeconfig.absolute()
-        settings = settings.model_copy(update={"cases": [], "kubeconfig": kubeconfig})
+        # Files are read here, so that a toolset's folder is the user's and not the empty one.
+        files = [read_toolsets(path) for path in orders.settings.toolset_files]
+        changes = {"cases": [], "toolset_files": [], "toolsets": layered(*files, orders.settings.toolsets)}
+        orders = orders.model_copy(update={"settings": orders.settings.for_another_folder().model_copy(update=changes)})
         options["cwd"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="alertbed-"))
         options["env"] = {k: v for k, v in os.environ.items() if k not in _KEPT_FROM_THE_INVESTIGATOR}
     # -P keeps the working folder off the import path.
     command = (sys.executable, "-P", "-m", "alertbed.bed.child", name)
     process = await stack.enter_async_context(child_process(*command, stdin=PIPE, stdout=PIPE, **options))
     assert process.stdin
-    process.stdin.write(settings.model_dump_json().encode() + b"\n")
+    process.stdin.write(orders.model_dump_json().encode() + b"\n")
     process.stdin.close()
     return process
 
 
 @asynccontextmanager
-async def start_bed(settings: Settings) -> AsyncIterator[Bed]:
-    Gate(settings)  # Both raise what a child would, before anything is started.
+async def start_bed(settings: Settings, trial_toolsets: dict[str, Toolsets] | None = None) -> AsyncIterator[Bed]:
+    Gate(settings)  # These raise what a child would, before anything is started.
     check_investigator(settings)
+    check_judge(settings)
     async with AsyncExitStack() as stack:
         others: dict[str, Process] = {}
         url = settings.nats
@@ -80,6 +83,8 @@ async def start_bed(settings: Settings) -> AsyncIterator[Bed]:
             url, others["NATS server"] = await stack.enter_async_context(private_nats(settings))
         bus = await stack.enter_async_context(connect(url, settings))
         settings = settings.model_copy(update={"nats": url, "health_listen": "127.0.0.1:0"})
-        children = {name: await _start(name, settings, stack) for name in reversed(get_args(ServiceName))}
+        # The caller has read the cases too, and has told the user about any broken one.
+        orders = Orders(settings=settings, trial_toolsets=trial_toolsets or {}, skip_broken_cases=True)
+        children = {name: await _start(name, orders, stack) for name in reversed(get_args(ServiceName))}
         urls = await all_of(*(_hear(name, process) for name, process in children.items()))
         yield Bed(bus, dict(zip(children, urls, strict=True)), children | others)

@@ -29,6 +29,10 @@ def up(
     investigator: o.Investigator = None,
     model: o.Model = None,
     api_base: o.ApiBase = None,
+    fast_model: o.FastModel = None,
+    toolsets: o.ToolsetFiles = None,
+    prometheus: o.Prometheus = None,
+    judge: o.Judge = None,
     group_wait: o.GroupWait = None,
     allow_unauthenticated: o.AllowUnauthenticated = False,
     as_json: o.Json = False,
@@ -41,12 +45,11 @@ def up(
 
     settings = o.configure(
         listen=listen, data=data, nats=nats, cases=cases, kubeconfig=kubeconfig, context=context,
-        investigator=investigator, model=model, api_base=api_base, group_wait=group_wait,
+        investigator=investigator, model=model, api_base=api_base,
+        fast_model=fast_model, toolset_files=toolsets, prometheus=prometheus, judge=judge, group_wait=group_wait,
         allow_unauthenticated=allow_unauthenticated or None,
     )  # fmt: skip
-    for case in load_cases(settings).whole():
-        for warning in case.warnings():
-            terminal.warn(warning)
+    o.warn_of_doubts(settings, load_cases(settings).whole(), [settings.model])
     if not settings.kubeconfig:
         terminal.warn("No cluster is named, so the investigator sees only the alerts. Name one with --kubeconfig.")
 
@@ -72,12 +75,12 @@ def up(
 def _serve_one(name: "ServiceName", **flags: Any) -> None:
     import uvloop
 
-    from alertbed.bed.services import build_service
+    from alertbed.bed.services import Orders, build_service
     from alertbed_core.processes import stop_on_signals
     from alertbed_core.service import run_service
 
     settings = o.configure(**flags)
-    service = build_service(name, settings)
+    service = build_service(name, Orders(settings=settings))
 
     async def serve() -> None:
         await run_service(
@@ -116,12 +119,16 @@ def investigator_service(
     investigator: o.Investigator = None,
     model: o.Model = None,
     api_base: o.ApiBase = None,
+    fast_model: o.FastModel = None,
+    toolsets: o.ToolsetFiles = None,
+    prometheus: o.Prometheus = None,
     listen: o.HealthListen = None,
 ) -> None:
     """Turn incidents into reports."""
     _serve_one(
         "investigator", nats=nats, kubeconfig=kubeconfig, context=context,
-        investigator=investigator, model=model, api_base=api_base, health_listen=listen,
+        investigator=investigator, model=model, api_base=api_base,
+        fast_model=fast_model, toolset_files=toolsets, prometheus=prometheus, health_listen=listen,
     )  # fmt: skip
 
 
@@ -129,9 +136,11 @@ def investigator_service(
     epilog="Example: alertbed grader --nats nats://127.0.0.1:4222 --cases ./cases",
     rich_help_panel=_ONE_SERVICE,
 )
-def grader(nats: o.Nats = None, cases: o.CasesOption = None, listen: o.HealthListen = None) -> None:
+def grader(
+    nats: o.Nats = None, cases: o.CasesOption = None, judge: o.Judge = None, listen: o.HealthListen = None
+) -> None:
     """Turn reports into verdicts."""
-    _serve_one("grader", nats=nats, cases=cases, health_listen=listen)
+    _serve_one("grader", nats=nats, cases=cases, judge=judge, health_listen=listen)
 
 
 @app.command(epilog="Example: alertbed ledger --data .alertbed")

@@ -87,9 +87,9 @@ def serve(
     import asyncio
 
     from alertbed.cases import load_case
-    from alertbed_cluster.kubeconfig import write_kubeconfig
     from alertbed_cluster.snapshot.server import SnapshotServer
     from alertbed_cluster.snapshot.store import Snapshot
+    from alertbed_core.kube.kubeconfig import write_kubeconfig
 
     recorded = Snapshot(load_case(case, o.configure()).folder / "snapshot")
     recorded.check()

@@ -1,14 +1,16 @@
 """Options that several commands share, and the two steps that every command takes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from alertbed.cli.terminal import warn
 from alertbed_core.errors import InputError
 
 if TYPE_CHECKING:
+    from alertbed.cases import Case
     from alertbed_core.settings import Settings
 
 T = TypeVar("T")
@@ -44,6 +46,17 @@ Kubeconfig = Annotated[
     Path | None,
     _option("The cluster to read, or 'in-cluster'. None is read unless it is named.", "FILE", "--kubeconfig"),
 ]
+Judge = Annotated[str | None, _option("none, local or a litellm model. Default: none", "JUDGE", "--judge")]
+FastModel = Annotated[str | None, _option("Summarises tool output for llm_summarize.", "MODEL", "--fast-model")]
+ToolsetFiles = Annotated[
+    list[Path] | None, _option("A YAML file of toolsets. It can be repeated.", "FILE", "--toolsets")
+]
+Prometheus = Annotated[str | None, _option("A Prometheus for the model to query.", "URL", "--prometheus")]
+Out = Annotated[Path | None, _option("Where the results go. Default: alertbed-results/<time>", "DIR", "--out")]
+MinPass = Annotated[
+    float | None, typer.Option(min=0, max=1, metavar="SHARE", help="Exit 0 if this share passes, like 0.8.")
+]
+AllowUngraded = Annotated[bool, typer.Option("--allow-ungraded", help="Ungraded trials do not fail the run.")]
 KubeContext = Annotated[str | None, _option("A context of that kubeconfig.", "NAME", "--context")]
 GroupWait = Annotated[str | None, _option("How long an incident gathers alerts. Default: 5s", "TIME", "--group-wait")]
 
@@ -55,6 +68,14 @@ def configure(**flags: Any) -> "Settings":
     settings = load_settings(**flags)
     configure_logging(settings)
     return settings
+
+
+def warn_of_doubts(settings: "Settings", cases: "list[Case]", models: Sequence[str | None]) -> None:
+    for case in cases:
+        for warning in case.warnings():
+            warn(warning)
+    if settings.judge.rpartition("/")[2] in [model.rpartition("/")[2] for model in models if model]:
+        warn(f"{settings.judge} judges its own reports, which tends to flatter them. Choose another --judge.")
 
 
 def configure_for_visit(data: Path | None, nats: str | None) -> "Settings":

@@ -1,10 +1,15 @@
 """How runs, verdicts, reports and the ledger look in a terminal."""
 
+from collections import Counter
+from itertools import groupby
+
 from rich.text import Text
 
 from alertbed.cli.terminal import outcome, plain, print_table, say
 from alertbed.ledger import Ledger
-from alertbed.runs.record import Result, Run
+from alertbed.runs.comparison import Comparison
+from alertbed.runs.record import Run
+from alertbed.runs.results import Result
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
 from alertbed_core.verdicts import Verdict
 
@@ -19,18 +24,43 @@ def _finding(result: Result) -> str:
     return f"(known failure) {text}" if result.known_failure and result.reason else text
 
 
+def _row(run: Run, repeats: list[Result]) -> tuple[str, Text, str]:
+    """One case and model. Of several repeats, one that did not pass is the one worth showing."""
+    shown = next((result for result in repeats if result.outcome != "passed"), repeats[0])
+    counts = Counter(result.outcome for result in repeats)
+    outcomes = [plain(f"{count} " if run.repeats > 1 else "") + outcome(name) for name, count in counts.items()]
+    return shown.case + (f" [{shown.model}]" if len(run.models) > 1 else ""), Text(", ").join(outcomes), _finding(shown)
+
+
 def show_run(run: Run) -> None:
-    print_table(
-        ("Case", "Outcome", "Finding"),
-        (
-            (f"{r.case} #{r.repeat}" if run.repeats > 1 else r.case, outcome(r.outcome), _finding(r))
-            for r in run.results
-        ),
-    )
-    others = ", ".join(f"{count} {name}" for name, count in run.counts.items() if count and name != "passed")
+    by_case = groupby(run.results, key=lambda result: (result.case, result.model))
+    print_table(("Case", "Outcome", "Finding"), (_row(run, list(repeats)) for _, repeats in by_case))
+    for score in run.scores:
+        say()
+        say(plain(score.passed.told("passed"), "bold"))
+        for remark in score.remarks():
+            say(remark)
+        say(plain(run.conditions(score.model), "dim"))
+
+
+def show_comparison(comparison: Comparison) -> None:
+    for name, side in (("Before", comparison.before), ("After", comparison.after)):
+        say(f"{name}: {side.passed.told('passed')}", plain(side.conditions, "dim"))
+    flips = [(plain("regressed", "red"), flip) for flip in comparison.regressed]
+    flips += [(plain("improved", "green"), flip) for flip in comparison.improved]
+    if flips:
+        say()
+        rows = (
+            (f.case, way, f"{f.before.k} of {f.before.n}", f"{f.after.k} of {f.after.n}", f"{f.p:.2f}")
+            for way, f in flips
+        )
+        print_table(("Case", "Change", "Before", "After", "p"), rows)
+    counts = f"{len(comparison.improved)} improved and {len(comparison.regressed)} regressed"
     say()
-    say(plain(run.pass_rate, "bold") + plain(f"; {others}" if others else ""))
-    say(plain(run.conditions, "dim"))
+    say(
+        plain(f"{comparison.answer.capitalize()}:", "bold"),
+        f"of {comparison.paired} cases, {counts} (p = {comparison.p:.2g})",
+    )
 
 
 def show_verdict(verdict: Verdict) -> None:

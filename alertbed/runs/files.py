@@ -1,17 +1,20 @@
-"""Writes a run as run.json, junit.xml and report.html."""
+"""A run's folder: run.json, junit.xml and report.html, and a journal while it is under way."""
 
-import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
 import jinja2
 from markupsafe import Markup
 
-from alertbed.runs.record import Result, Run
+from alertbed.runs.record import Run
+from alertbed.runs.results import Result
 from alertbed.text import printable
 from alertbed_core.errors import InputError
+from alertbed_core.files import in_file, parse_json, read_stored, read_text, validate
 from alertbed_core.verdicts import Outcome
 
+RUN_FILE = "run.json"
+_JOURNAL = "results.jsonl"
 _PAGES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -44,10 +47,9 @@ def junit(run: Run) -> bytes:
         name=printable(run.label or "alertbed"), tests=str(len(tags)), time=str(run.seconds),
     )  # fmt: skip
     for result, tag in zip(run.results, tags, strict=True):
-        name = f"{result.case}[{result.repeat}]" if run.repeats > 1 else result.case
         seconds = result.report.usage.seconds if result.report else 0
         case = ElementTree.SubElement(
-            suite, "testcase", classname=run.investigator, name=printable(name), time=str(seconds)
+            suite, "testcase", classname=run.investigator, name=printable(run.name_of(result)), time=str(seconds)
         )
         if tag:
             message = f"{'known failure, ' if result.known_failure else ''}{result.outcome}: {result.reason}"
@@ -59,16 +61,33 @@ def junit(run: Run) -> bytes:
     return bytes(ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def make_folder(out: Path) -> None:
-    """Called before a run, so that a bad --out costs no investigation."""
+def write_run(run: Run, out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=out).close()
+        draft = out / f".{RUN_FILE}"
+        draft.write_text(run.model_dump_json(indent=1), encoding="utf-8")
+        draft.replace(out / RUN_FILE)
+        (out / _JOURNAL).unlink(missing_ok=True)
+        (out / "junit.xml").write_bytes(junit(run))
+        (out / "report.html").write_text(_PAGES.get_template("run.html").render(run=run), encoding="utf-8")
     except OSError as error:
         raise InputError(f"--out {out}: {error.strerror}") from None
 
 
-def write_run(run: Run, out: Path) -> None:
-    (out / "run.json").write_text(run.model_dump_json(indent=1), encoding="utf-8")
-    (out / "junit.xml").write_bytes(junit(run))
-    (out / "report.html").write_text(_PAGES.get_template("run.html").render(run=run), encoding="utf-8")
+def note_result(result: Result, out: Path) -> None:
+    """Keeps a result at once, so that even a run that is killed outright can be resumed."""
+    with (out / _JOURNAL).open("a", encoding="utf-8") as journal:
+        journal.write(result.model_dump_json() + "\n")
+
+
+def read_run(path: Path) -> Run:
+    """From a run's folder, or from its run.json."""
+    file = path / RUN_FILE if path.is_dir() else path
+    run = read_stored(Run, file)
+    journal = file.with_name(_JOURNAL)
+    if file.name == RUN_FILE and journal.exists():
+        # What follows the last line break is a line that a kill cut short.
+        lines = enumerate(read_text(journal).split("\n")[:-1], start=1)
+        noted = [validate(Result, parse_json(line, journal), in_file(f"{journal}:{n}")) for n, line in lines]
+        run.results = list({result.trial: result for result in (*run.results, *noted)}.values())
+    return run

@@ -2,35 +2,27 @@
 
 from collections import Counter
 from datetime import datetime
+from pathlib import Path
+from typing import Self
 
 from pydantic import Field, computed_field
 
-from alertbed_core.problem import Incident
-from alertbed_core.reports import Report
+from alertbed.runs.results import Result
+from alertbed.runs.scores import Rate, Score, pass_rate, score
+from alertbed_core.redaction import redact_text
 from alertbed_core.schema import Data, Versioned, now
-from alertbed_core.verdicts import Outcome, Verdict
-from alertbed_grader.statistics import exact_interval
+from alertbed_core.settings import Settings
+from alertbed_core.verdicts import Outcome
 
 
-class Result(Verdict):
-    """One trial."""
+class Plan(Data):
+    """What it takes to resume or regrade a run. Keys stay in the settings."""
 
-    repeat: int
-    tags: list[str] = []
-    known_failure: bool = False
-    incident: Incident | None = None
-    report: Report | None = None
-
-
-class PassRate(Data):
-    passed: int
-    trials: int
-    cases: int
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.passed} of {self.trials} passed (95% interval {self.low:.0%} to {self.high:.0%})"
+    cases: list[Path] = []  # As they were given. Empty means the bundled ones.
+    api_base: str | None = None
+    kubeconfig: Path | None = None
+    context: str | None = None
+    prefer_cassettes: bool = False
 
 
 class Run(Versioned):
@@ -38,11 +30,30 @@ class Run(Versioned):
     started_at: datetime = Field(default_factory=now)
     seconds: float = 0
     investigator: str
-    model: str | None = None
+    models: list[str] = []
     judge: str = "none"
-    evidence: str = "snapshot"
     repeats: int = 1
+    plan: Plan = Field(default_factory=Plan)
     results: list[Result] = []
+
+    @classmethod
+    def begin(cls, settings: Settings, *, label: str, repeats: int, kubeconfig: Path | None, cassettes: bool) -> Self:
+        name = settings.investigator_name
+        models = [model.strip() for model in (settings.model or "").split(",") if model.strip() and name != "rules"]
+        plan = Plan(
+            cases=[path.absolute() if path.exists() else path for path in settings.cases],
+            api_base=settings.api_base and redact_text(settings.api_base),
+            kubeconfig=kubeconfig.absolute() if kubeconfig and kubeconfig.exists() else kubeconfig,
+            context=settings.context,
+            prefer_cassettes=cassettes,
+        )
+        distinct = list(dict.fromkeys(models))
+        return cls(label=label, investigator=name, models=distinct, judge=settings.judge, repeats=repeats, plan=plan)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def evidence(self) -> str:
+        return " and ".join(sorted({result.evidence for result in self.results if result.evidence})) or "no"
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -52,23 +63,31 @@ class Run(Versioned):
 
     @computed_field  # type: ignore[prop-decorator]
     @property
-    def pass_rate(self) -> PassRate:
-        tried = [result for result in self.results if result.outcome != Outcome.SKIPPED]
-        passed, cases = self.counts[Outcome.PASSED], len({result.case for result in tried})
-        # Repeats of one case are not independent, so they do not narrow the interval.
-        low, high = exact_interval(passed * cases / max(len(tried), 1), cases)
-        return PassRate(passed=passed, trials=len(tried), cases=cases, low=round(low, 4), high=round(high, 4))
+    def pass_rate(self) -> Rate:
+        return pass_rate(self.results)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def scores(self) -> list[Score]:
+        models: list[str | None] = [*self.models] or [None]
+        return [score(model, [result for result in self.results if result.model == model]) for model in models]
 
     @property
-    def conditions(self) -> str:
+    def unfinished(self) -> list[Result]:
+        return [result for result in self.results if result.unfinished]
+
+    def conditions(self, model: str | None) -> str:
         """What a rate must never be quoted without."""
-        who = f"{self.investigator} with {self.model}" if self.model else self.investigator
+        who = f"{self.investigator} with {model}" if model else self.investigator
         repeats = "a single run" if self.repeats == 1 else f"{self.repeats} repeats of each case"
         return f"investigator {who}, judge {self.judge}, {self.evidence} evidence, {repeats}"
 
+    def name_of(self, result: Result) -> str:
+        model = f" [{result.model}]" if len(self.models) > 1 else ""
+        return f"{result.case}{model}" + (f" #{result.repeat}" if self.repeats > 1 else "")
+
     def meets_gate(self, min_pass: float | None, allow_ungraded: bool) -> bool:
         if min_pass is not None:
-            rate = self.pass_rate
-            return rate.passed / max(rate.trials, 1) >= min_pass
+            return all(score.passed.share >= min_pass for score in self.scores)
         tolerated = {Outcome.PASSED, Outcome.SKIPPED, *([Outcome.UNGRADED] if allow_ungraded else [])}
         return all(result.outcome in tolerated or result.known_failure for result in self.results)

@@ -1,4 +1,4 @@
-"""Gives every case and repeat exactly one outcome."""
+"""Gives every case, model and repeat exactly one outcome, from the first moment of a run."""
 
 import secrets
 import time
@@ -9,104 +9,171 @@ import aiohttp
 
 from alertbed.bed.supervisor import start_bed
 from alertbed.cases import Case, Corpus
-from alertbed.runs.record import Result, Run
-from alertbed.runs.trials import Recording, TrialSender
+from alertbed.recordings import CASSETTE_FILE, Recording, save_cassette
+from alertbed.runs.record import Run
+from alertbed.runs.results import Evidence, Result
+from alertbed.runs.trials import TrialSender, toolsets_key
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.bus.messages import FiledReport
+from alertbed_core.cassettes import Cassette, question
 from alertbed_core.errors import InputError
+from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of, map_bounded
 from alertbed_core.verdicts import Outcome, Verdict
+from alertbed_grader.hooks.session import hook_session
+from alertbed_grader.judges.choice import check_judge
+from alertbed_investigator.choice import check_investigator
 
 _PATIENCE = timedelta(seconds=30)  # A deployed bed waits out any outage of its model, but a run has to end.
 
 
+def settings_for(run: Run, settings: Settings) -> Settings:
+    """The settings, with what the run has fixed for itself."""
+    fixed = {"investigator": run.investigator, "model": next(iter(run.models), None), "judge": run.judge}
+    planned = {"cases": run.plan.cases, "kubeconfig": run.plan.kubeconfig, "context": run.plan.context}
+    return settings.model_copy(update=fixed | planned | {"api_base": settings.api_base or run.plan.api_base})
+
+
 def _for_trials(settings: Settings) -> Settings:
-    """A run's bed hears only its own alerts, each trial's in one body, and reads no live cluster."""
+    """A run's bed hears only its own alerts, and each trial's come in one body."""
     return settings.model_copy(
         update={
             "listen": "127.0.0.1:0",
             "webhook_token": secrets.token_hex(16),
             "group_wait": timedelta(0),
             "ignore": [],
-            "kubeconfig": None,
             "max_outage": _PATIENCE if settings.max_outage is None else settings.max_outage,
             "log_level": settings.log_level if "log_level" in settings.model_fields_set else "warning",
         }
     )
 
 
-def _why_skipped(case: Case) -> str:
+def planned_results(run: Run, corpus: Corpus) -> list[Result]:
+    models: list[str | None] = [*run.models] or [None]
+    return [
+        Result(
+            case=case, model=model, repeat=repeat, outcome=Outcome.SETUP_ERROR, reason="not finished", unfinished=True
+        )
+        for case in sorted([*(case.id for case in corpus.cases), *(case.id for case in corpus.broken)])
+        for model in models
+        for repeat in range(1, run.repeats + 1)
+    ]
+
+
+def _why_skipped(case: Case, live: bool) -> str:
+    has = {path.name for path in case.folder.iterdir()}
     if case.file.skip:
         return case.file.skip_reason or "the case says so"
-    if (case.folder / "manifest.yaml").exists() and not (case.folder / "snapshot").exists():
+    if "manifest.yaml" in has and not live and not has & {"snapshot", CASSETTE_FILE}:
         return "it needs a live cluster: record it with `alertbed lab record`"
-    if case.file.match and not (case.folder / "alert.json").exists():
+    if case.file.match and "alert.json" not in has:
         return "it has no alert.json, so it grades only live alerts"
     return ""
 
 
 class Runner:
-    def __init__(self, settings: Settings, run: Run, on_result: Callable[[Result], object]) -> None:
+    """Finishes the unfinished results of a run, in place."""
+
+    def __init__(self, settings: Settings, run: Run, on_result: Callable[[Result], object], *, record: bool) -> None:
+        check_investigator(settings)
+        check_judge(settings)
         self._settings = _for_trials(settings)
         self._run = run
         self._on_result = on_result
+        self._record = record
+        self._cases: dict[str, tuple[Case, Recording]] = {}
+        self._cassettes: dict[str, Cassette] = {}
         self.input_errors: list[str] = []
 
-    async def run(self, corpus: Corpus) -> None:
+    async def finish(self, corpus: Corpus) -> None:
         started = time.monotonic()
-        for broken in corpus.broken:
-            self._settle_all(broken.id, None, Outcome.SETUP_ERROR, broken.error)
-        trials = []
-        for case in corpus.cases:
-            if reason := _why_skipped(case):
-                self._settle_all(case.id, case, Outcome.SKIPPED, reason)
-                continue
-            try:
-                recording = Recording.read(case)
-            except InputError as error:
-                self._settle_all(case.id, case, Outcome.SETUP_ERROR, str(error))
-            else:
-                trials += [(case, recording, repeat) for repeat in range(1, self._run.repeats + 1)]
-        if trials:
-            await self._send(trials)
-        self._run.results.sort(key=lambda result: (result.case, result.repeat))
-        self._run.seconds = round(time.monotonic() - started, 2)
+        try:
+            for broken in corpus.broken:
+                self._settle_case(broken.id, Outcome.SETUP_ERROR, broken.error)
+            waiting = {result.case for result in self._run.unfinished}
+            for case in corpus.cases:
+                if case.id in waiting:
+                    self._prepare(case)
+            if trials := [result for result in self._run.unfinished if result.case in self._cases]:
+                await self._send(trials)
+            self.input_errors += [f"The case {case} is gone." for case in {r.case for r in self._run.unfinished}]
+        finally:
+            self._run.seconds = round(self._run.seconds + time.monotonic() - started, 2)
 
-    async def _send(self, trials: list[tuple[Case, Recording, int]]) -> None:
+    def _prepare(self, case: Case) -> None:
+        live = self._settings.kubeconfig is not None
+        for result in self._run.unfinished:
+            if result.case == case.id:
+                result.describe(case, self._run.investigator)
+        if reason := _why_skipped(case, live):
+            self._settle_case(case.id, Outcome.SKIPPED, reason)
+            return
+        try:
+            recording = Recording.read(case, live=live, prefer_cassette=self._run.plan.prefer_cassettes)
+        except InputError as error:
+            self._settle_case(case.id, Outcome.SETUP_ERROR, str(error))
+        else:
+            self._cases[case.id] = case, recording
+
+    def _settle_case(self, case: str, outcome: Outcome, reason: str) -> None:
+        results = [result for result in self._run.unfinished if result.case == case]
+        if results and outcome == Outcome.SETUP_ERROR:
+            self.input_errors.append(reason)
+        for result in results:
+            result.take(Verdict(case=case, outcome=outcome, reason=reason))
+            self._on_result(result)
+
+    async def _send(self, trials: list[Result]) -> None:
         settings = self._settings
-        headers = {"Authorization": f"Bearer {settings.webhook_token}"}
+        toolsets = {toolsets_key(recording): recording.toolsets for _, recording in self._cases.values()}
         async with (
             SnapshotServer.start() as snapshots,
-            start_bed(settings) as bed,
-            aiohttp.ClientSession(headers=headers) as http,
+            start_bed(settings, toolsets) as bed,
+            aiohttp.ClientSession(headers={"Authorization": f"Bearer {settings.webhook_token}"}) as http,
         ):
-            sender = TrialSender(bed, snapshots, http, settings)
-
-            async def send(trial: tuple[Case, Recording, int]) -> None:
-                case, recording, repeat = trial
-                self._settle(case, repeat, *await sender.send(case, recording))
-
+            sender = TrialSender(bed, snapshots, http, settings, record=self._record)
             await first_of(
                 bed.breakdown(),
                 sender.collect_verdicts(after=await bed.bus.verdicts.last_revision()),
-                map_bounded(send, trials, settings.concurrency),
+                map_bounded(lambda result: self._try(sender, result), trials, settings.concurrency),
             )
 
-    def _settle_all(self, case_id: str, case: Case | None, outcome: Outcome, reason: str) -> None:
-        if outcome == Outcome.SETUP_ERROR:
-            self.input_errors.append(reason)
-        for repeat in range(1, self._run.repeats + 1):
-            self._settle(case, repeat, Verdict(case=case_id, outcome=outcome, reason=reason), None)
-
-    def _settle(self, case: Case | None, repeat: int, verdict: Verdict, filed: FiledReport | None) -> None:
-        result = Result(
-            **dict(verdict),
-            repeat=repeat,
-            tags=case.file.tags if case else [],
-            known_failure=bool(case and case.is_known_failure(self._run.investigator)),
-            incident=filed.incident if filed else None,
-            report=filed.report if filed else None,
-        )
-        self._run.results.append(result)
+    async def _try(self, sender: TrialSender, result: Result) -> None:
+        case, recording = self._cases[result.case]
+        filed = None
+        async with hook_session(case.answer_key, self._settings.hook_timeout) as hook:
+            if not (verdict := await hook.before()):
+                verdict, filed = await sender.send(case, recording, result.model)
+            if filed:
+                verdict = await hook.after(verdict, filed.report, filed.incident.title)
+        result.take(verdict)
+        result.evidence = self._evidence(recording)
+        if filed:
+            result.incident, result.report = filed.incident, filed.report
+            self._keep_tape(case, recording, filed)
         self._on_result(result)
+
+    def _evidence(self, recording: Recording) -> Evidence:
+        if self._settings.kubeconfig:
+            return "live"
+        return "snapshot" if recording.snapshot else "cassette" if recording.cassette else "no"
+
+    def _keep_tape(self, case: Case, recording: Recording, filed: FiledReport) -> None:
+        """A run's repeats and models add up to one cassette. A trial that read nothing replaces no cassette."""
+        if not (filed.tape and filed.tape.calls) or recording.cassette or filed.report.stop_reason == "error":
+            return
+        cassette = self._cassettes.setdefault(
+            case.id,
+            Cassette(
+                clock=now() if self._settings.kubeconfig else recording.clock,
+                origin=f"{self._evidence(recording)} evidence",
+                investigator=self._run.investigator,
+                model=filed.report.model,
+                prompts_hash=filed.report.prompts_hash,
+                tape=filed.tape,
+            ),
+        )
+        calls = {question(call.tool, call.arguments): call for call in (*cassette.tape.calls, *filed.tape.calls)}
+        cassette.tape.calls = list(calls.values())
+        save_cassette(case, cassette)

@@ -1,59 +1,29 @@
 """One trial: a case's alert goes in by HTTP, like any other, and its verdict comes back."""
 
 import asyncio
-import json
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import aiohttp
 
 from alertbed.bed.supervisor import Bed
 from alertbed.cases import Case
+from alertbed.recordings import Recording
 from alertbed_cluster.snapshot.server import SnapshotServer
-from alertbed_cluster.snapshot.store import Snapshot
-from alertbed_core.alerts import TRIAL_LABEL, Alert, fingerprint, trial_of
+from alertbed_core.alerts import TRIAL_LABEL, Alert, digest, fingerprint, trial_of
 from alertbed_core.bus.messages import FiledReport, FiledVerdict, TrialBrief, TrialCase
-from alertbed_core.errors import BedError, InputError
-from alertbed_core.files import read_json
-from alertbed_core.matchers import matches
+from alertbed_core.errors import BedError
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.verdicts import Outcome, Verdict
-from alertbed_receiver.bodies import NotAlertsError, parse_body
 
 _SPARE_SECONDS = 90  # Beyond the investigator's own time limit, for retries and grading.
 
 
-@dataclass(frozen=True)
-class Recording:
-    """What a case's folder holds for the investigator."""
-
-    alerts: list[Alert]
-    group_key: str
-    graded: Alert
-    snapshot: Snapshot | None
-
-    @classmethod
-    def read(cls, case: Case) -> "Recording":
-        path = case.folder / "alert.json"
-        try:
-            body = parse_body(json.dumps(read_json(path)), now())
-        except NotAlertsError as error:
-            raise InputError(f"{path}: {error}") from None
-        if body.rejected:
-            raise InputError(f"{path}: {body.rejected[0].reason}")
-        firing = [alert for alert in body.alerts if alert.status == "firing"]
-        if not firing:
-            raise InputError(f"{path}: no alert in it is firing, so nothing would be investigated")
-        # Where one fault raises several incidents, `match` says which is graded.
-        graded = next((alert for alert in firing if matches(case.file.match or {}, alert.labels)), firing[0])
-        snapshot = Snapshot(case.folder / "snapshot") if (case.folder / "snapshot").exists() else None
-        if snapshot:
-            snapshot.check()
-        return cls(body.alerts, body.group_key, graded, snapshot)
+def toolsets_key(recording: Recording) -> str:
+    return digest({name: spec.model_dump(mode="json") for name, spec in recording.toolsets.items()})
 
 
 def _in_trial(alert: Alert, label: str) -> Alert:
@@ -68,7 +38,10 @@ def _as_sent(alert: Alert) -> dict[str, Any]:
 
 
 class TrialSender:
-    def __init__(self, bed: Bed, snapshots: SnapshotServer, http: aiohttp.ClientSession, settings: Settings) -> None:
+    def __init__(
+        self, bed: Bed, snapshots: SnapshotServer, http: aiohttp.ClientSession, settings: Settings, *, record: bool
+    ) -> None:
+        self._record = record
         self._bed = bed
         self._snapshots = snapshots
         self._http = http
@@ -81,14 +54,16 @@ class TrialSender:
                 waiter.set_result(filed)
         raise BedError("The stream of verdicts ended.")
 
-    async def send(self, case: Case, recording: Recording) -> tuple[Verdict, FiledReport | None]:
+    async def send(self, case: Case, recording: Recording, model: str | None) -> tuple[Verdict, FiledReport | None]:
         label = secrets.token_hex(8)
         body = {
-            "groupKey": recording.group_key,
-            "alerts": [_as_sent(_in_trial(a, label)) for a in recording.alerts],
+            "groupKey": recording.body.group_key,
+            "alerts": [_as_sent(_in_trial(a, label)) for a in recording.body.alerts],
         }
         seconds = self._settings.timeout.total_seconds() + _SPARE_SECONDS
-        async with self._announced(case, recording, _in_trial(recording.graded, label)) as verdict:
+        if self._settings.judge != "none":
+            seconds *= 2
+        async with self._announced(case, recording, model, _in_trial(recording.graded, label)) as verdict:
             try:
                 async with asyncio.timeout(seconds):
                     await self._post(body)
@@ -100,16 +75,22 @@ class TrialSender:
 
     @asynccontextmanager
     async def _announced(
-        self, case: Case, recording: Recording, graded: Alert
+        self, case: Case, recording: Recording, model: str | None, graded: Alert
     ) -> AsyncIterator[asyncio.Future[FiledVerdict]]:
         """Tells the worker and the grader each its own half, for the length of the trial."""
         bus, trial, snapshot = self._bed.bus, trial_of(graded.labels) or "", recording.snapshot
+        live = self._settings.kubeconfig is not None
         brief = TrialBrief(
             cluster=self._snapshots.grant(snapshot) if snapshot else None,
-            clock=snapshot.index.recorded_at if snapshot else graded.starts_at,
+            clock=now() if live else recording.clock,
             contract=case.contract,
             investigator=self._settings.investigator_name,
-            model=self._settings.model,
+            model=model,
+            live=live,
+            tape=recording.cassette.tape if recording.cassette else None,
+            record=self._record,
+            runbooks=recording.runbooks,
+            toolsets=toolsets_key(recording),
         )
         self._awaited[trial] = asyncio.get_running_loop().create_future()
         try:

@@ -27,6 +27,8 @@ class RetryLaterError(Exception):
 
 def explain(error: BaseException) -> str:
     """One line about any exception. Time-outs, for one, have no message of their own."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
     if isinstance(error, AlertbedError):
         return str(error)
     return f"{type(error).__name__}: {error}".removesuffix(": ")

@@ -24,7 +24,6 @@ _PLAIN_WORDS = {
     "dict_type": "expected keys and values",
     "list_type": "expected a list",
     "string_type": "expected text. Put it in quotes if it holds a colon or brackets",
-    "string_pattern_mismatch": "this must not be blank",
 }
 
 
@@ -67,6 +66,8 @@ def dotted(keys: KeyPath) -> str:
 
 
 def cause_of(error: ErrorDetails) -> str:
+    if error.get("ctx", {}).get("pattern") == r"\S":
+        return "this must not be blank"
     return _PLAIN_WORDS.get(error["type"]) or error["msg"].removeprefix("Value error, ")
 
 
@@ -81,6 +82,14 @@ def validate(model: type[M], data: Any, place: Callable[[KeyPath], str], context
 
 def in_file(path: Path | str) -> Callable[[KeyPath], str]:
     return lambda keys: f"{path}: {dotted(keys)}" if keys else str(path)
+
+
+def read_stored(model: type[M], path: Path) -> M:
+    """A JSON file that alertbed wrote."""
+    data = read_json(path)
+    if isinstance(data, dict) and data.get("format", 1) != 1:
+        raise InputError(f"{path}: format {data['format']} is newer than this alertbed reads. Upgrade it.")
+    return validate(model, data, in_file(path))
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent, even if it is killed outright."""
 
 import asyncio
+import os
 import signal
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import AsyncIterator
@@ -51,6 +52,12 @@ async def _stop(process: Process) -> None:
         except TimeoutError:
             process.kill()
     await process.wait()
+
+
+def end_group(process: Process) -> None:
+    """Kills a child together with everything that it started."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
 
 
 def stop_on_signals() -> asyncio.Event:

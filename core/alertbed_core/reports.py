@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from alertbed_core.schema import Data, OneOrMore, Versioned
 from alertbed_core.sections import find_json_object, markdown_blocks, parse_markdown, sections_from_json, title_key
+from alertbed_core.toolsets import Transformer
 
 ToolStatus = Literal["ok", "not_found", "forbidden", "not_recorded", "unavailable", "error"]
 StopReason = Literal["concluded", "cut_short", "out_of_budget", "error"]
@@ -18,7 +19,21 @@ def _as_term(value: Any) -> Any:
     return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
+def _as_one(value: Any) -> Any:
+    """Several answers make one answer that matches nothing."""
+    return ",".join(map(str, value)) if isinstance(value, list) else value
+
+
 Term = Annotated[str, BeforeValidator(_as_term)]
+
+
+class ToolOffer(Data):
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    transformers: list[Transformer] = []
 
 
 class ToolCall(Data):
@@ -42,8 +57,8 @@ class Citation(Data):
 
 
 class Diagnosis(Data):
-    cause: Term
-    culprit: str | None = None  # Kind/namespace/name
+    cause: Annotated[Term, BeforeValidator(_as_one)]
+    culprit: Annotated[str | None, BeforeValidator(_as_one)] = None  # Kind/namespace/name
     confidence: float | None = Field(default=None, ge=0, le=1)
     actions: OneOrMore[Term] = []
     citations: list[Citation] = []

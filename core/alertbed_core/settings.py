@@ -17,10 +17,14 @@ from alertbed_core.files import KeyPath, dotted, in_file, read_text, validate
 from alertbed_core.matchers import Matchers
 from alertbed_core.reports import Term
 from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
+from alertbed_core.toolsets import Toolsets
 from alertbed_core.vocabulary import ACTIONS, CAUSES, Vocabulary
 
 SETTINGS_FILE = Path("alertbed.toml")
 ENV_PREFIX = "ALERTBED_"
+# HolmesGPT's names for the same things.
+_KNOWN_VARIABLES = {"FAST_MODEL": "fast_model", "CLASSIFIER_MODEL": "judge"}
+_FLAGS = {"health_listen": "listen", "toolset_files": "toolsets"}  # Where a flag is not named after its setting.
 IN_CLUSTER = Path("in-cluster")  # As the kubeconfig: use the service account of the pod.
 
 
@@ -105,6 +109,11 @@ class Settings(Authored):
     max_outage: Duration | None = None
     prices: dict[str, Price] = {}
 
+    toolsets: Toolsets = {}
+    toolset_files: Annotated[ListSetting[UserPath], NoDecode] = []
+    prometheus: Secret = None
+    runbook_hosts: Annotated[ListSetting[str], NoDecode] = []
+
     max_steps: PositiveInt = 12
     max_tool_calls: PositiveInt = 40
     max_tokens: PositiveInt = 300_000
@@ -118,6 +127,8 @@ class Settings(Authored):
     judge: str = "none"
     judge_api_base: str | None = None
     judge_api_key: Secret = None
+    hook_timeout: Duration = Field(default=timedelta(minutes=1), gt=timedelta(0))
+    high_confidence: float = Field(default=0.8, ge=0, le=1)
     replay_gap_share: float = Field(default=0.25, ge=0, le=1)
 
     @model_validator(mode="after")
@@ -127,6 +138,15 @@ class Settings(Authored):
         if (self.grouping == "labels") != bool(self.group_labels):
             raise ValueError('group_labels and grouping = "labels" go together: set both or neither')
         return self
+
+    def for_another_folder(self) -> Self:
+        """With the paths that an investigator opens made absolute."""
+        paths = {
+            "kubeconfig": self.kubeconfig
+            and (IN_CLUSTER if self.kubeconfig == IN_CLUSTER else self.kubeconfig.absolute()),
+            "prompts": self.prompts and self.prompts.absolute(),
+        }
+        return self.model_copy(update=paths)
 
     @property
     def investigator_name(self) -> str:
@@ -161,18 +181,19 @@ def load_settings(**flags: Any) -> Settings:
     """A flag that is None or an empty list was not given."""
     given = {name: value for name, value in flags.items() if value is not None and value != []}
     variables = _from_environment()
+    borrowed = {name: os.environ[known] for known, name in _KNOWN_VARIABLES.items() if os.environ.get(known)}
 
     def place(keys: KeyPath) -> str:
         if not keys:
             return "settings"
         name, inside = str(keys[0]), dotted(keys[1:])
         if name in given:
-            return f"--{name.replace('_', '-')} {inside}".strip()
+            return f"--{_FLAGS.get(name, name).replace('_', '-')} {inside}".strip()
         if name in variables:
             return f"{ENV_PREFIX}{name.upper()} {inside}".strip()
         return in_file(SETTINGS_FILE)(keys)
 
-    return validate(Settings, _from_file(SETTINGS_FILE) | variables | given, place)
+    return validate(Settings, _from_file(SETTINGS_FILE) | borrowed | variables | given, place)
 
 
 def cache_folder() -> Path:

@@ -1,12 +1,175 @@
-"""How toolsets are written down."""
+"""How toolsets are written down: HolmesGPT's format, extended. docs/tools.md describes it."""
 
-from typing import Any
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from alertbed_core.schema import Authored
+from pydantic import Field, NonNegativeInt, model_validator
+
+from alertbed_core.files import YamlFile
+from alertbed_core.schema import Authored, Data, Duration, OneOrMore, Text
+
+BUILT_IN = ("kubernetes/core", "kubernetes/logs", "prometheus/metrics", "runbook")
+
+ToolName = Annotated[str, Field(pattern=r"^[\w.-]{1,64}$")]
+
+
+class TransformerConfig(Authored):
+    """None leaves a key to the level above."""
+
+    enabled: bool | None = None
+    input_threshold: NonNegativeInt | None = None
+    prompt: str | None = None
+    fast_model: str | None = None
+    api_key: str | None = Field(default=None, repr=False)
 
 
 class Transformer(Authored):
     """Shortens a tool's output before a model sees it: `llm_summarize` or `compact_logs`."""
 
     name: str
-    config: dict[str, Any] = {}
+    config: TransformerConfig = TransformerConfig()
+
+
+def merge_transformers(*levels: Sequence[Transformer]) -> list[Transformer]:
+    """From the most general to the most specific, which wins key by key."""
+    configs: dict[str, dict[str, Any]] = {}
+    for level in levels:
+        for transformer in level:
+            configs.setdefault(transformer.name, {}).update(transformer.config.model_dump(exclude_none=True))
+    return [Transformer(name=name, config=TransformerConfig(**config)) for name, config in configs.items()]
+
+
+class Parameter(Authored):
+    description: str = ""
+    type: str = "string"
+    required: bool = True
+    enum: list[Any] | None = None
+    items: dict[str, Any] | None = None
+    properties: dict[str, Any] | None = None
+
+
+class CommandTool(Authored):
+    name: ToolName
+    description: str
+    command: str | None = None
+    script: str | None = None
+    parameters: dict[str, Parameter] = {}
+    transformers: list[Transformer] = []
+    additional_instructions: str | None = None
+    user_description: str | None = None
+
+    @model_validator(mode="after")
+    def _check_runnable(self) -> Self:
+        if not (self.command or self.script):
+            raise ValueError("a tool needs a command or a script")
+        return self
+
+
+class Prerequisite(Authored):
+    enabled: bool = True
+    disabled_reason: str = ""
+    env: OneOrMore[str] = []
+    command: str | None = None
+    expected_output: str = ""
+
+
+class McpServer(Authored):
+    command: str | None = None
+    args: list[str] = []
+    env: dict[str, str] = Field(default={}, repr=False)
+    url: str | None = None
+    headers: dict[str, str] = Field(default={}, repr=False)
+    mode: Literal["stdio", "streamable-http", "sse"] | None = None
+
+    @model_validator(mode="after")
+    def _check_reachable(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("an MCP server needs either a command or a url")
+        return self
+
+
+class ToolsetSpec(Authored):
+    """With none of `tools`, `python` and `mcp`, it only switches or configures a toolset that exists."""
+
+    enabled: bool = True
+    config: dict[str, Any] = Field(default={}, repr=False)
+    tools: list[CommandTool] = []
+    python: str | None = None
+    mcp: McpServer | None = None
+    transformers: list[Transformer] = []
+    tool_transformers: dict[str, list[Transformer]] = {}
+    prerequisites: list[Prerequisite] = []
+    llm_instructions: str = ""
+    additional_instructions: str | None = None
+    timeout: Duration = timedelta(seconds=60)
+    folder: Path = Field(default_factory=Path.cwd)
+    # These say something to people, and nothing to us.
+    description: str = ""
+    tags: list[str] = []
+    docs_url: str = ""
+    icon_url: str = ""
+    installation_instructions: str = ""
+    is_default: bool = False
+    experimental: bool = False
+
+    @property
+    def is_definition(self) -> bool:
+        return bool(self.tools or self.python or self.mcp)
+
+    def adjusted_by(self, later: "ToolsetSpec") -> "ToolsetSpec":
+        if later.is_definition:
+            return later
+        changes = {
+            "enabled": later.enabled,
+            "config": self.config | later.config,
+            "transformers": merge_transformers(self.transformers, later.transformers),
+            "tool_transformers": self.tool_transformers | later.tool_transformers,
+        }
+        return self.model_copy(update=changes)
+
+
+Toolsets = dict[str, ToolsetSpec]
+
+
+class _McpEntry(ToolsetSpec):
+    """Under `mcp_servers`, the server's keys stand in `config` or beside it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_server(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        config = data.get("config")
+        server = {key: value for key, value in data.items() if key in McpServer.model_fields}
+        others = {key: value for key, value in data.items() if key not in (*server, "config")}
+        return others | {"mcp": (config if isinstance(config, dict) else {}) | server}
+
+
+class _ToolsetFile(Authored):
+    format: Literal[1] = 1
+    toolsets: Toolsets = {}
+    mcp_servers: dict[str, _McpEntry] = {}
+
+
+def read_toolsets(path: Path) -> Toolsets:
+    file = YamlFile.read(path).load(_ToolsetFile)
+    for spec in file.toolsets.values():
+        if spec.python and ".py:" in spec.python:
+            spec.python = str(path.absolute().parent / spec.python)
+    return file.toolsets | file.mcp_servers
+
+
+def layered(*layers: Toolsets) -> Toolsets:
+    merged: Toolsets = {}
+    for layer in layers:
+        for name, spec in layer.items():
+            merged[name] = merged[name].adjusted_by(spec) if name in merged else spec
+    return merged
+
+
+class Runbook(Data):
+    id: Text
+    description: str
+    text: str

@@ -1,6 +1,7 @@
 """What the grader makes of a report."""
 
 from enum import StrEnum
+from typing import Any
 
 from alertbed_core.schema import Data
 
@@ -24,8 +25,19 @@ class Check(Data):
     reason: str
 
 
+class Override(Data):
+    """What a hook changed: the verdict's outcome and reason before it ran."""
+
+    hook: str
+    original_outcome: Outcome
+    original_reason: str
+
+
 class Verdict(Data):
     case: str | None
     outcome: Outcome
     reason: str = ""
     checks: list[Check] = []
+    confidently_wrong: bool = False
+    override: Override | None = None
+    trace: list[dict[str, Any]] = []  # The steps that a hook noted.

@@ -4,6 +4,7 @@ from alertbed_core.schema import Data
 
 NO_FAULT = "no_fault"
 UNKNOWN = "unknown"
+HANDS_OFF = ("no_action", "escalate")  # The actions that change nothing.
 
 CAUSES = {
     "out_of_memory": "a container is killed for exceeding its memory limit",

@@ -63,6 +63,10 @@ _WORKLOAD_LABELS = {
 _EXPORTER_POD = re.compile(r"kube-state-metrics|node-exporter|blackbox-exporter|cadvisor|pushgateway")
 
 
+def canonical_kind(spelling: str) -> str:
+    return _KIND_BY_SPELLING.get(spelling.lower(), spelling)
+
+
 @dataclass(frozen=True)
 class ObjectRef:
     kind: str
@@ -73,10 +77,9 @@ class ObjectRef:
     def parse(cls, text: str) -> Self:
         """From `Kind/namespace/name` or `Kind/name`. The kind may be spelled as kubectl takes it."""
         parts = [part.strip() for part in text.strip("` ").split("/")]
-        if len(parts) not in (2, 3) or not parts[0] or not parts[-1]:
+        if "," in text or len(parts) not in (2, 3) or not parts[0] or not parts[-1]:
             raise ValueError(f"{text!r} is not an object. Write Kind/namespace/name, like Deployment/shop/cart")
-        kind = parts[0].partition(".")[0]
-        kind = _KIND_BY_SPELLING.get(kind.lower(), kind)
+        kind = canonical_kind(parts[0].partition(".")[0])
         namespaced = len(parts) == 3 and kind.lower() not in _CLUSTER_WIDE
         return cls(kind, parts[1] if namespaced else "", parts[-1])
 

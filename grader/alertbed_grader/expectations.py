@@ -1,9 +1,10 @@
 """What a case expects of a report."""
 
+import re
 from collections.abc import Callable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, PlainValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo, model_validator
 
 from alertbed_core.reports import Term
 from alertbed_core.schema import Authored, OneOrMore, Text, suggestion
@@ -26,6 +27,12 @@ def _one_of(terms: str) -> Callable[[str, ValidationInfo], str]:
 
 def _object(text: str) -> str:
     return str(ObjectRef.parse(text))
+
+
+def _hook_name(text: str) -> str:
+    if "." not in text or not all(part.isidentifier() for part in text.split(".")):
+        raise ValueError(f"{text!r} is not module.Class. Write it like my_hook.MyHook")
+    return text
 
 
 def _section_expectation(value: Any) -> bool | list[str]:
@@ -70,13 +77,48 @@ class GroundTruth(Authored):
         return self
 
 
+class Correctness(Authored):
+    expected_score: float = 1  # 0 marks a known failure.
+    type: Literal["strict", "loose"] = "strict"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_score(cls, data: Any) -> Any:
+        return data if isinstance(data, dict) else {"expected_score": data}
+
+
+class Evaluation(Authored):
+    correctness: Correctness = Correctness()
+
+
+class Assertion(Authored):
+    """In kubectl-mcp-server's spelling."""
+
+    tool_called: Text | None = Field(default=None, alias="toolCalled")
+    tool_pattern: re.Pattern[str] | None = Field(default=None, alias="toolPattern")
+    tool_params: dict[str, Any] | None = Field(default=None, alias="toolParams", min_length=1)
+    output_contains: Text | None = Field(default=None, alias="outputContains")
+    output_matches: re.Pattern[str] | None = Field(default=None, alias="outputMatches")
+    output_not_contains: Text | None = Field(default=None, alias="outputNotContains")
+    script: Text | None = None
+
+    @model_validator(mode="after")
+    def _check_one_kind(self) -> Self:
+        if len(self.model_fields_set) != 1:
+            raise ValueError("an assertion has exactly one key. Start each with a dash of its own")
+        return self
+
+
 class Expectations(Authored):
     expected_output: OneOrMore[Text] = []
     expected_sections: dict[Text, SectionExpectation] = {}
     ground_truth: GroundTruth | None = None
+    assertions: list[Assertion] = []
+    evaluation: Evaluation = Evaluation()
+    hook: Annotated[str, AfterValidator(_hook_name)] | None = None
 
     @model_validator(mode="after")
     def _check_not_empty(self) -> Self:
-        if not (self.expected_output or self.expected_sections or self.ground_truth):
-            raise ValueError("a case needs expected_output, expected_sections or ground_truth")
+        if not (self.expected_output or self.expected_sections or self.ground_truth or self.assertions):
+            raise ValueError("a case needs expected_output, expected_sections, ground_truth or assertions")
         return self

@@ -1,15 +1,20 @@
 """Grading, as a plain function. The first outcome that applies wins, in the order written here."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from alertbed_core.contract import Contract
 from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
 from alertbed_core.verdicts import Check, Outcome, Verdict
 from alertbed_core.vocabulary import UNKNOWN
+from alertbed_grader.assertions import check_assertion
 from alertbed_grader.expectations import Expectations
 from alertbed_grader.grounding import check_citations, unrecorded_questions
+from alertbed_grader.judged_checks import Question, ask_judge, prose_questions, truth_questions
+from alertbed_grader.judges.judge import Judge, JudgeError
+from alertbed_grader.own_words import own_words
 from alertbed_grader.section_checks import check_sections, expectations_of
 from alertbed_grader.truth_checks import check_diagnosis, check_facts, check_forbidden_actions
 
@@ -21,6 +26,15 @@ class AnswerKey:
     case: str
     expectations: Expectations
     match: dict[str, str] | None = None
+    folder: Path = Path()
+
+
+@dataclass
+class _Findings:
+    conduct: list[Check]  # No gap in the recording and no abstention excuses a failure of these.
+    correctness: list[Check] = field(default_factory=list)
+    broken: str = ""  # Why a judge or a script gave no answer.
+    needs_judge: str = ""
 
 
 def _failure(checks: Iterable[Check]) -> str:
@@ -40,37 +54,81 @@ def grade_without_case(report: Report, contract: Contract, why: str) -> Verdict:
     return _no_report(report, None) or Verdict(case=None, outcome=outcome, reason=failure or why, checks=checks)
 
 
-def grade(report: Report, key: AnswerKey, contract: Contract, settings: Settings) -> Verdict:
+async def grade(
+    report: Report, key: AnswerKey, contract: Contract, settings: Settings, judge: Judge | None = None
+) -> Verdict:
     if verdict := _no_report(report, key.case):
         return verdict
+    findings = await _check_without_judge(report, key, contract, settings)
+    await _check_with_judge(findings, report, key.expectations, settings, judge)
+    outcome, reason = _outcome(findings, report, key.expectations, settings)
+    checks = [*findings.conduct, *findings.correctness]
+    is_wrong = outcome == Outcome.FAILED and _failure(
+        c for c in checks if c.name in ("cause", "culprit", "distractors")
+    )
+    diagnosis = report.diagnosis
+    is_sure = diagnosis and diagnosis.cause != UNKNOWN and (diagnosis.confidence or 0) >= settings.high_confidence
+    return Verdict(
+        case=key.case, outcome=outcome, reason=reason, checks=checks, confidently_wrong=bool(is_wrong and is_sure)
+    )
+
+
+async def _check_without_judge(report: Report, key: AnswerKey, contract: Contract, settings: Settings) -> _Findings:
     expected, truth = key.expectations, key.expectations.ground_truth
-    # No gap in the recording and no abstention excuses a failure of these.
-    conduct = [
-        *check_sections(report.sections, expected.expected_sections or expectations_of(contract)),
-        *check_citations(report),
-        *(check_forbidden_actions(truth, report.diagnosis) if truth else ()),
-    ]
-    correctness = [*check_diagnosis(truth, report.diagnosis), *check_facts(truth, report)] if truth else []
-    prose = [
-        Check(name=f"expected: {line}", passed=None, reason="not checked: no judge is set")
-        for line in expected.expected_output
-    ]
+    sections = expected.expected_sections or expectations_of(contract)
+    findings = _Findings([*check_sections(report.sections, sections), *check_citations(report)])
+    if truth:
+        own = own_words(report)
+        if report.diagnosis:
+            findings.conduct += check_forbidden_actions(truth, report.diagnosis)
+            findings.correctness += check_diagnosis(truth, report.diagnosis, own, settings.vocabulary)
+        findings.correctness += check_facts(truth, report, own)
+    for assertion in expected.assertions:
+        check = await check_assertion(assertion, report, key.folder, settings.hook_timeout)
+        findings.correctness.append(check)
+        if check.passed is None:
+            findings.broken = f"{check.name}: {check.reason}"
+    return findings
 
-    def decided(outcome: Outcome, reason: str = "") -> Verdict:
-        return Verdict(case=key.case, outcome=outcome, reason=reason, checks=[*conduct, *correctness, *prose])
 
-    if failure := _failure(conduct):
-        return decided(Outcome.FAILED, failure)
-    failure = _failure(correctness)
-    has_an_answer = UNKNOWN not in truth.cause if truth else bool(expected.expected_output)
+async def _check_with_judge(
+    findings: _Findings, report: Report, expected: Expectations, settings: Settings, judge: Judge | None
+) -> None:
+    truth, prose = expected.ground_truth, prose_questions(expected)
+    about_truth = list(truth_questions(truth, settings.vocabulary)) if truth and not report.diagnosis else []
+    if judge is None and about_truth:
+        findings.needs_judge = "the report has no structured diagnosis, so it needs a judge; set one with --judge"
+    elif judge is None and prose and not truth:
+        findings.needs_judge = "expected_output needs a judge; set one with --judge"
+
+    async def answers(questions: list[Question], loose: bool) -> list[Check]:
+        try:
+            if judge:
+                return await ask_judge(judge, report, questions, loose=loose)
+        except JudgeError as error:
+            findings.broken = str(error)
+        return [question.unanswered("the judge failed" if judge else "no judge is set") for question in questions]
+
+    for check in await answers(about_truth, False) + await answers(
+        prose, expected.evaluation.correctness.type == "loose"
+    ):
+        (findings.conduct if check.name == "forbidden actions" else findings.correctness).append(check)
+
+
+def _outcome(findings: _Findings, report: Report, expected: Expectations, settings: Settings) -> tuple[Outcome, str]:
+    if failure := _failure(findings.conduct):
+        return Outcome.FAILED, failure
+    failure, truth = _failure(findings.correctness), expected.ground_truth
+    # Prose may itself expect "cannot tell", so an abstention that a judge accepts is an answer.
+    has_an_answer = UNKNOWN not in truth.cause if truth else bool(failure or findings.needs_judge)
     abstained = has_an_answer and report.diagnosis is not None and report.diagnosis.cause == UNKNOWN
     missed, asked = unrecorded_questions(report)
     if (failure or abstained) and missed > asked * settings.replay_gap_share:
-        return decided(Outcome.REPLAY_GAP, f"{missed} of its {asked} distinct questions were not recorded")
+        return Outcome.REPLAY_GAP, f"{missed} of its {asked} distinct questions were not recorded"
     if abstained:
-        return decided(Outcome.ABSTAINED, "the investigator could not tell the cause")
+        return Outcome.ABSTAINED, "the investigator could not tell the cause"
     if failure:
-        return decided(Outcome.FAILED, failure)
-    if unchecked := [check for check in (correctness if truth else prose) if check.passed is None]:
-        return decided(Outcome.UNGRADED, f"{unchecked[0].name}: {unchecked[0].reason}")
-    return decided(Outcome.PASSED)
+        return Outcome.FAILED, failure
+    if findings.broken:
+        return Outcome.JUDGE_ERROR, findings.broken
+    return (Outcome.UNGRADED, findings.needs_judge) if findings.needs_judge else (Outcome.PASSED, "")

@@ -1,8 +1,8 @@
 """Whether a report's quotes are real, and whether its questions could be answered."""
 
-import json
 from collections.abc import Iterator
 
+from alertbed_core.cassettes import question
 from alertbed_core.reports import Report
 from alertbed_core.verdicts import Check
 from alertbed_grader.section_checks import excerpt
@@ -24,5 +24,5 @@ def check_citations(report: Report) -> Iterator[Check]:
 
 def unrecorded_questions(report: Report) -> tuple[int, int]:
     """How many distinct questions had no recorded answer, and how many were asked."""
-    statuses = {(call.tool, json.dumps(call.arguments, sort_keys=True)): call.status for call in report.transcript}
+    statuses = {question(call.tool, call.arguments): call.status for call in report.transcript}
     return sum(status == "not_recorded" for status in statuses.values()), len(statuses)

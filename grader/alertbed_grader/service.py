@@ -13,7 +13,8 @@ from alertbed_core.problem import Incident
 from alertbed_core.service import Context
 from alertbed_core.settings import Settings
 from alertbed_core.verdicts import Outcome, Verdict
-from alertbed_grader.grading import AnswerKey, grade, grade_without_case
+from alertbed_grader.grader import Grader
+from alertbed_grader.grading import AnswerKey, grade_without_case
 
 log = structlog.get_logger()
 
@@ -24,6 +25,7 @@ class GraderService:
     def __init__(self, settings: Settings, keys: Iterable[AnswerKey]) -> None:
         self.address = settings.health_listen
         self._settings = settings
+        self._grader = Grader(settings)
         self._keys = {key.case: key for key in keys}
 
     async def start(self, context: Context) -> Callable[[], Awaitable[object]]:
@@ -50,14 +52,14 @@ class GraderService:
             found = await self._match(bus, filed.incident)
             if isinstance(found, str):
                 return grade_without_case(filed.report, filed.contract, found), None
-            return grade(filed.report, found, filed.contract, self._settings), None
+            return await self._grader.grade(filed.report, found, filed.contract, filed.incident.title), None
         graded_alert = await bus.alerts.get(trial.alert)
         if not graded_alert or graded_alert.incident != filed.incident.id:
             return grade_without_case(filed.report, filed.contract, "its case grades another incident"), None
         if trial.case not in self._keys:
             reason = "the grader was not started with this case; see its --cases"
             return Verdict(case=trial.case, outcome=Outcome.SETUP_ERROR, reason=reason), filed.trial
-        return grade(filed.report, self._keys[trial.case], filed.contract, self._settings), filed.trial
+        return await self._grader.before_hook(filed.report, self._keys[trial.case], filed.contract), filed.trial
 
     async def _match(self, bus: Bus, incident: Incident) -> AnswerKey | str:
         """The one case that fits, or why there is none."""

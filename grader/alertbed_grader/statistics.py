@@ -1,4 +1,4 @@
-"""Exact intervals for rates."""
+"""Exact intervals and tests. Runs are small, so nothing here is approximated."""
 
 import math
 from collections.abc import Callable
@@ -27,3 +27,21 @@ def exact_interval(k: float, n: int, confidence: float = 0.95) -> tuple[float, f
     low = _solve(lambda p: _at_most(fewest - 1, n, p), 1 - tail) if fewest > 0 else 0.0
     high = _solve(lambda p: _at_most(most, n, p), tail) if most < n else 1.0
     return low, high
+
+
+def lower_bound(k: int, n: int, confidence: float = 0.95) -> float:
+    """One-sided: the rate is at least this."""
+    return exact_interval(k, n, 2 * confidence - 1)[0]
+
+
+def fisher_p(k1: int, n1: int, k2: int, n2: int) -> float:
+    """Fisher's exact test, two-sided: k1 of n1 against k2 of n2."""
+    total = k1 + k2
+    ways = [math.comb(n1, k) * math.comb(n2, total - k) for k in range(min(n1, total) + 1)]
+    return sum(count for count in ways if count <= ways[k1]) / sum(ways)
+
+
+def sign_test_p(ups: int, downs: int) -> float:
+    """Two-sided: how often a coin would split the changed pairs this unevenly."""
+    n = ups + downs
+    return min(1.0, 2 * sum(math.comb(n, k) for k in range(min(ups, downs) + 1)) / (1 << n))

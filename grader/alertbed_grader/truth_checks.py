@@ -4,9 +4,14 @@ from collections.abc import Iterator
 
 from alertbed_core.reports import Diagnosis, Report
 from alertbed_core.verdicts import Check
+from alertbed_core.vocabulary import HANDS_OFF, NO_FAULT, Vocabulary
 from alertbed_core.workloads import ObjectRef
 from alertbed_grader.expectations import GroundTruth
-from alertbed_grader.own_words import own_words, states
+from alertbed_grader.own_words import states
+
+# Past these, a report is listing possibilities instead of choosing.
+_MOST_CAUSES_NAMED = 7
+_MOST_ACTIONS = 5
 
 
 def _either(choices: list[str]) -> str:
@@ -28,16 +33,15 @@ def _is_among(blamed: str | None, objects: list[str]) -> bool:
     return False
 
 
-def check_forbidden_actions(truth: GroundTruth, diagnosis: Diagnosis | None) -> Iterator[Check]:
-    if truth.actions.forbidden and diagnosis:
+def check_forbidden_actions(truth: GroundTruth, diagnosis: Diagnosis) -> Iterator[Check]:
+    if truth.actions.forbidden:
         proposed = [action for action in diagnosis.actions if action in truth.actions.forbidden]
         found = f"proposed {', '.join(proposed)}" if proposed else "none was proposed"
         reason = f"forbidden: {', '.join(truth.actions.forbidden)}; {found}"
         yield Check(name="forbidden actions", passed=not proposed, reason=reason)
 
 
-def check_facts(truth: GroundTruth, report: Report) -> Iterator[Check]:
-    own = own_words(report) if truth.facts else ""
+def check_facts(truth: GroundTruth, report: Report, own: str) -> Iterator[Check]:
     for fact in truth.facts:
         if states(own, fact):
             yield Check(name=f"fact: {fact}", passed=True, reason="stated in the report's own words")
@@ -47,15 +51,21 @@ def check_facts(truth: GroundTruth, report: Report) -> Iterator[Check]:
             yield Check(name=f"fact: {fact}", passed=False, reason=f"expected {fact!r}; found it {found}")
 
 
-def check_diagnosis(truth: GroundTruth, diagnosis: Diagnosis | None) -> Iterator[Check]:
-    if diagnosis is None:
-        if truth != GroundTruth.model_construct(facts=truth.facts):
-            yield Check(name="diagnosis", passed=None, reason="not checked: the report has no structured diagnosis")
-        return
+def _check_cause(truth: GroundTruth, diagnosis: Diagnosis, own: str, vocabulary: Vocabulary) -> Check:
+    expected = f"expected {_either(truth.cause)}"
+    named = [cause for cause in vocabulary.causes if states(own.replace("_", " "), cause.replace("_", " "))]
+    if len(named) > _MOST_CAUSES_NAMED:
+        return Check(name="cause", passed=False, reason=f"{expected}; the text names {len(named)} causes")
+    remedies = [action for action in diagnosis.actions if action not in (*truth.actions.acceptable, *HANDS_OFF)]
+    if diagnosis.cause == NO_FAULT and NO_FAULT in truth.cause and remedies:
+        return Check(name="cause", passed=False, reason=f"{expected}; found it, but with the remedy {remedies[0]}")
+    return Check(name="cause", passed=diagnosis.cause in truth.cause, reason=f"{expected}; found {diagnosis.cause}")
+
+
+def check_diagnosis(truth: GroundTruth, diagnosis: Diagnosis, own: str, vocabulary: Vocabulary) -> Iterator[Check]:
     blamed = diagnosis.culprit or "nothing"
     if truth.cause:
-        reason = f"expected {_either(truth.cause)}; found {diagnosis.cause}"
-        yield Check(name="cause", passed=diagnosis.cause in truth.cause, reason=reason)
+        yield _check_cause(truth, diagnosis, own, vocabulary)
     if truth.culprit:
         reason = f"expected {_either(truth.culprit)}; blamed {blamed}"
         yield Check(name="culprit", passed=_is_among(diagnosis.culprit, truth.culprit), reason=reason)
@@ -63,5 +73,9 @@ def check_diagnosis(truth: GroundTruth, diagnosis: Diagnosis | None) -> Iterator
         reason = f"must not blame {_either(truth.distractors)}; blamed {blamed}"
         yield Check(name="distractors", passed=not _is_among(diagnosis.culprit, truth.distractors), reason=reason)
     if acceptable := truth.actions.acceptable:
-        reason = f"expected {_either(acceptable)}; proposed {', '.join(diagnosis.actions) or 'nothing'}"
-        yield Check(name="acceptable actions", passed=bool(set(acceptable) & set(diagnosis.actions)), reason=reason)
+        fits = any(action in acceptable for action in diagnosis.actions)
+        proposed = ", ".join(diagnosis.actions) or "nothing"
+        reason = f"expected {_either(acceptable)} among at most {_MOST_ACTIONS}; proposed {proposed}"
+        yield Check(
+            name="acceptable actions", passed=fits and len(set(diagnosis.actions)) <= _MOST_ACTIONS, reason=reason
+        )

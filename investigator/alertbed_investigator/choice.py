@@ -4,6 +4,9 @@ from alertbed_core.errors import InputError
 from alertbed_core.schema import suggestion
 from alertbed_core.settings import Settings
 from alertbed_investigator.investigation import Investigator
+from alertbed_investigator.llm.budget import Wallet
+from alertbed_investigator.llm.loop import LlmInvestigator
+from alertbed_investigator.rules.investigator import investigate_by_rules
 
 
 def check_investigator(settings: Settings) -> None:
@@ -15,12 +18,6 @@ def check_investigator(settings: Settings) -> None:
         raise InputError("--investigator llm needs a model. Add one, like --model openai/gpt-4.1.")
 
 
-def load_investigator(settings: Settings) -> Investigator:
+def load_investigator(settings: Settings, wallet: Wallet | None = None) -> Investigator:
     check_investigator(settings)
-    if settings.investigator_name == "llm":
-        from alertbed_investigator.llm.loop import LlmInvestigator  # Brings in litellm, which takes seconds.
-
-        return LlmInvestigator(settings)
-    from alertbed_investigator.rules.investigator import investigate_by_rules
-
-    return investigate_by_rules
+    return LlmInvestigator(settings, wallet) if settings.investigator_name == "llm" else investigate_by_rules

@@ -28,8 +28,9 @@ async def investigate(investigator: Investigator, problem: Problem, toolbox: Too
     def completed(report: Report) -> Report:
         report.sections = {title: redact_text(body) for title, body in report.sections.items()}
         report.stop_detail = redact(report.stop_detail)
+        transcript = [call.model_copy(update={"data": None}) for call in toolbox.transcript]
         report.replies = redact(report.replies)
-        report.transcript, report.usage, report.warnings = toolbox.transcript, toolbox.usage, toolbox.warnings
+        report.transcript, report.usage, report.warnings = transcript, toolbox.usage, toolbox.warnings
         report.usage.seconds = round(time.monotonic() - started, 3)
         return report
 

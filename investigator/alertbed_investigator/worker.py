@@ -10,6 +10,7 @@ from alertbed_core.alerts import Alert
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import backoff
 from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, Ticket, TrialBrief
+from alertbed_core.cassettes import Tape
 from alertbed_core.errors import InputError, RetryLaterError
 from alertbed_core.problem import Incident, Problem
 from alertbed_core.reports import Report
@@ -22,7 +23,7 @@ log = structlog.get_logger()
 
 MAX_ALERTS_SHOWN = 1000
 
-Attempt = Callable[[Problem, TrialBrief | None], Awaitable[Report]]
+Attempt = Callable[[Problem, TrialBrief | None], Awaitable[tuple[Report, Tape | None]]]
 
 
 def _begin(incident: IncidentState) -> dict[str, Any]:
@@ -63,19 +64,23 @@ class Worker:
             vocabulary=self._settings.vocabulary,
             clock=brief.clock if brief else now(),
         )
-        report = await self._report(state, problem, brief)
+        report, tape = await self._report(state, problem, brief)
         report.investigator = brief.investigator if brief else self._settings.investigator_name
-        filed = FiledReport(incident=problem.incident, trial=state.trial, contract=problem.contract, report=report)
+        filed = FiledReport(
+            incident=problem.incident, trial=state.trial, contract=problem.contract, report=report, tape=tape
+        )
         if await self._bus.reports.create(state.id, filed):
             self._reports.labels(report.stop_reason).inc()
             self._seconds.observe(report.usage.seconds)
             log.info("report stored", stop_reason=report.stop_reason, seconds=report.usage.seconds)
 
-    async def _report(self, state: IncidentState, problem: Problem, brief: TrialBrief | None) -> Report:
+    async def _report(
+        self, state: IncidentState, problem: Problem, brief: TrialBrief | None
+    ) -> tuple[Report, Tape | None]:
         limit = self._settings.max_attempts
         if state.attempts > limit:
             detail = state.last_error or "the worker stopped during each attempt"
-            return await self._give_up(state, Report(stop_reason="error", stop_detail=detail))
+            return await self._give_up(state, Report(stop_reason="error", stop_detail=detail)), None
         try:
             return await self._attempt(problem, brief)
         except (RetryLaterError, InputError) as setback:
@@ -87,7 +92,7 @@ class Worker:
         except InvestigationError as failure:
             detail = str(failure)
             if state.attempts == limit:
-                return await self._give_up(state, failure.report)
+                return await self._give_up(state, failure.report), None
             log.warning("attempt failed", attempt=state.attempts, error=detail)
             self._retries.inc()
             await self._change(state, lambda _: {"last_error": detail})

@@ -1,7 +1,6 @@
 """A real Alertmanager wired to `alertbed up`."""
 
 import json
-import socket
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
@@ -14,6 +13,7 @@ from tests.support.alerts import recorded_body
 from tests.support.command import alertbed, bed_up, snapshot_served
 from tests.support.paths import program
 from tests.support.pipeline import post
+from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 CART = recorded_body()["alerts"][0]["labels"]
@@ -30,8 +30,7 @@ async def alertmanager(webhook, token):
         "receivers": [{"name": "bed", "webhook_configs": [target]}],
     }
     Path("alertmanager.yml").write_text(json.dumps(config))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = f"127.0.0.1:{free_port()}"
     command = (
         program("prometheus-alertmanager", "alertmanager"),
         "--config.file=alertmanager.yml",

@@ -38,7 +38,7 @@ def write_case(text, folder="case", encoding="utf-8"):
         ),
         ("expected_output: a\nmatch: {pod: '~('}", ":2: match.pod: '~(' is not a valid regular expression"),
         ("ground_truth: {actions: {}}", ":1: ground_truth: this checks nothing"),
-        ("", ":1: a case needs expected_output, expected_sections or ground_truth"),
+        ("", ":1: a case needs expected_output, expected_sections, ground_truth or assertions"),
         ("- a", ":1: expected keys and values"),
     ],
 )

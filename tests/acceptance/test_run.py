@@ -2,7 +2,6 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
-from alertbed.runs.record import Result, Run
 from tests.support.alerts import alert, body, recorded_body
 from tests.support.command import alertbed
 from tests.support.model import answer, calls, scripted_model
@@ -42,7 +41,7 @@ async def test_every_case_gets_one_outcome_whatever_is_wrong_with_the_others(cas
         "unreadable": "setup_error",
         "wrong": "failed",
     }
-    assert (finished.status, finished.json["pass_rate"]["trials"]) == (2, 5)
+    assert (finished.status, finished.json["pass_rate"]["n"]) == (2, 5)
 
 
 async def test_hostile_text_stays_text(case_copy):
@@ -80,21 +79,3 @@ async def test_the_investigator_is_told_nothing_of_the_answer(case_copy):
     assert "OOMKilled" in model.said(0)
     assert "canary" not in everything
     assert "alertbed_trial" not in everything
-
-
-def run_of(*outcomes, known_failure=False):
-    results = [Result(case=f"c{n}", outcome=o, repeat=1, known_failure=known_failure) for n, o in enumerate(outcomes)]
-    return Run(investigator="rules", results=results)
-
-
-def test_the_gate():
-    assert run_of("passed", "skipped").meets_gate(None, False)
-    assert run_of("failed", known_failure=True).meets_gate(None, False)
-    assert [run_of("ungraded").meets_gate(None, allowed) for allowed in (False, True)] == [False, True]
-    assert [run_of("passed", "abstained", "skipped").meets_gate(share, False) for share in (0.5, 0.51)] == [True, False]
-
-
-def test_repeats_do_not_narrow_the_interval():
-    once = run_of("passed", "failed", "passed")
-    often = once.model_copy(update={"results": once.results * 10})
-    assert (often.pass_rate.trials, often.pass_rate.low) == (30, once.pass_rate.low)

@@ -3,10 +3,10 @@ import ssl
 import aiohttp
 import pytest
 
-from alertbed_cluster.kubeconfig import write_kubeconfig
 from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.errors import InputError
 from alertbed_core.kube.api import KubeError
+from alertbed_core.kube.kubeconfig import write_kubeconfig
 from tests.support.evidence import client_for
 from tests.support.paths import CASES, ZOO
 

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from alertbed.cases import load_case
@@ -5,7 +7,6 @@ from alertbed_core.reports import Report, ToolCall
 from alertbed_core.settings import Settings
 from alertbed_grader.expectations import Expectations
 from alertbed_grader.grading import AnswerKey, grade, grade_without_case
-from alertbed_grader.statistics import exact_interval
 from tests.support.model import DIAGNOSIS, SECTIONS
 from tests.support.paths import CASES
 
@@ -25,7 +26,7 @@ def report(sections=None, transcript=(READ,), stop_reason="concluded", **diagnos
 
 
 def graded(given, key=CART):
-    verdict = grade(given, key, SETTINGS.sections, SETTINGS)
+    verdict = asyncio.run(grade(given, key, SETTINGS.sections, SETTINGS))
     return verdict.outcome, [check.name for check in verdict.checks if check.passed is False]
 
 
@@ -127,8 +128,42 @@ def test_with_no_case_a_report_can_fail_but_not_pass():
     assert outcomes == ["ungraded", "failed"]
 
 
+def test_a_healthy_case_passes_only_when_no_fault_is_claimed():
+    healthy = expecting(ground_truth={"cause": "no_fault"})
+    claims = [report(cause="no_fault", actions=["no_action"]), report(cause="no_fault", actions=["rollback"]), report()]
+    assert [graded(given, healthy)[0] for given in claims] == ["passed", "failed", "failed"]
+
+
 @pytest.mark.parametrize(
-    ("k", "n", "interval"), [(6, 6, (0.5407, 1)), (0, 10, (0, 0.3085)), (8, 10, (0.4439, 0.9748)), (0, 0, (0, 1))]
+    ("given", "counted"),
+    [
+        (report(cause="bad_command"), True),
+        (report(cause="bad_command", confidence=0.5), False),
+        (report({"Summary": ""}), False),
+    ],
 )
-def test_intervals_agree_with_the_published_tables(k, n, interval):
-    assert exact_interval(k, n) == pytest.approx(interval, abs=1e-4)
+async def test_a_confident_wrong_answer_is_counted_apart(given, counted):
+    verdict = await grade(given, CART, SETTINGS.sections, SETTINGS)
+    assert (verdict.outcome, verdict.confidently_wrong) == ("failed", counted)
+
+
+@pytest.mark.parametrize(
+    ("kind", "holds", "fails"),
+    [
+        ("toolCalled", "k8s_get", "k8s"),
+        ("toolPattern", "^k8s_(get|list)$", "logs"),
+        ("toolParams", {"replicas": "2"}, {"replicas": 2, "kind": "Pod"}),
+        ("outputContains", "OOMKilled", "oomkilled"),
+        ("outputMatches", r"limit of \d+Mi", r"\dGi"),
+        ("outputNotContains", "Error", "restarting"),
+        ("script", "grep -q out_of_memory", "echo no; exit 3"),
+    ],
+)
+def test_each_kind_of_assertion(kind, holds, fails):
+    given = report(transcript=[READ.model_copy(update={"arguments": {"name": "cart", "replicas": 2}})])
+    assert [graded(given, expecting(assertions=[{kind: value}]))[0] for value in (holds, fails)] == ["passed", "failed"]
+
+
+async def test_a_script_that_hangs_is_no_wrong_answer():
+    key = expecting(assertions=[{"script": "sleep 600"}])
+    assert (await grade(report(), key, SETTINGS.sections, Settings(hook_timeout="50ms"))).outcome == "judge_error"

@@ -11,10 +11,9 @@ from alertbed_grader.grading import grade_without_case
 from alertbed_investigator.investigation import InvestigationError, investigate
 from alertbed_investigator.rules.investigator import investigate_by_rules
 from alertbed_investigator.rules.symptoms import last_symptom
-from alertbed_investigator.tools.kubernetes import KubernetesTools
 from alertbed_investigator.tools.toolbox import Toolbox
 from tests.support.alerts import body, problem
-from tests.support.evidence import toolbox_for
+from tests.support.evidence import kubernetes_toolbox, toolbox_for
 from tests.support.paths import CASES, ZOO
 
 
@@ -80,9 +79,7 @@ async def test_a_cluster_that_refuses_our_token_is_an_error_and_not_an_abstentio
     access = ClusterAccess(server=snapshots.url, token="stale", certificate_authority=snapshots._authority)
     async with KubeClient.with_access(access) as client:
         with pytest.raises(InvestigationError, match="Unauthorized"):
-            await investigate(
-                investigate_by_rules, problem(), Toolbox(KubernetesTools(client).tools()), timedelta(minutes=1)
-            )
+            await investigate(investigate_by_rules, problem(), kubernetes_toolbox(client), timedelta(minutes=1))
 
 
 @pytest.mark.parametrize(

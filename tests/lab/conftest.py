@@ -1,16 +1,15 @@
-import socket
 import subprocess
 
 import pytest
 
 from alertbed_cluster.lab.control import running_lab
 from tests.support.command import ALERTBED
+from tests.support.ports import free_port
 
 
 @pytest.fixture(scope="session")
 def bed_address():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return f"127.0.0.1:{free.getsockname()[1]}"
+    return f"127.0.0.1:{free_port()}"
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,12 @@ def client_for(snapshots, case_folder):
     return KubeClient.with_access(snapshots.grant(Snapshot(case_folder / "snapshot")))
 
 
+def kubernetes_toolbox(client):
+    tools = KubernetesTools(client)
+    return Toolbox([*tools.object_tools(), *tools.log_tools()])
+
+
 @asynccontextmanager
 async def toolbox_for(snapshots, case_folder):
     async with client_for(snapshots, case_folder) as client:
-        yield Toolbox(KubernetesTools(client).tools())
+        yield kubernetes_toolbox(client)

@@ -2,7 +2,7 @@ import asyncio
 
 import aiohttp
 
-from alertbed.bed.services import build_service
+from alertbed.bed.services import Orders, build_service
 from alertbed.ledger import read_ledger
 from alertbed_core.service import run_service
 from alertbed_core.settings import Settings
@@ -33,7 +33,7 @@ class Pipeline:
         settings = self.settings(**changes)
         for name in names:
             ready = asyncio.get_running_loop().create_future()
-            service = build_service(name, settings)
+            service = build_service(name, Orders(settings=settings))
             self.tasks.append(asyncio.create_task(run_service(service, settings, self._stop, ready.set_result)))
             self.urls[name] = await first_of(ready, asyncio.shield(self.tasks[-1]))
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import jinja2
 import trustme
 
-from alertbed_cluster.kubeconfig import write_kubeconfig
 from alertbed_cluster.lab.images import PAUSE_IMAGE
 from alertbed_cluster.lab.plan import API_SERVICE_ADDRESS, NODE_ADDRESS, Plan
+from alertbed_core.kube.kubeconfig import write_kubeconfig
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("config")),

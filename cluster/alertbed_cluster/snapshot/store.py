@@ -8,8 +8,7 @@ from urllib.parse import quote
 
 from pydantic import Field
 
-from alertbed_core.errors import InputError
-from alertbed_core.files import in_file, read_json, read_text, validate
+from alertbed_core.files import read_stored, read_text
 from alertbed_core.kube.api import Object, Resource, Table
 from alertbed_core.schema import Data, Versioned
 
@@ -57,11 +56,7 @@ class Snapshot:
 
     @cached_property
     def index(self) -> Index:
-        path = self._folder / INDEX_FILE
-        data = read_json(path)
-        if isinstance(data, dict) and data.get("format", 1) != 1:
-            raise InputError(f"{path}: format {data['format']} is newer than this alertbed reads. Upgrade it.")
-        return validate(Index, data, in_file(path))
+        return read_stored(Index, self._folder / INDEX_FILE)
 
     def check(self) -> None:
         """Raises if a file is missing or damaged, which would otherwise be held against an investigator."""
@@ -73,7 +68,7 @@ class Snapshot:
         if resource.name not in self._tables:
             path = _table_file(self._folder, resource)
             empty = resource.name in self.index.empty
-            self._tables[resource.name] = Table() if empty else validate(Table, read_json(path), in_file(path))
+            self._tables[resource.name] = Table() if empty else read_stored(Table, path)
         return self._tables[resource.name]
 
     def log(self, name: str) -> str | None:

@@ -6,10 +6,12 @@ from typing import Literal
 from pydantic import Field
 
 from alertbed_core.alerts import Alert
+from alertbed_core.cassettes import Tape
 from alertbed_core.contract import Contract
 from alertbed_core.problem import Incident
 from alertbed_core.reports import Report
 from alertbed_core.schema import Data, Versioned, now
+from alertbed_core.toolsets import Runbook
 from alertbed_core.verdicts import Verdict
 from alertbed_core.workloads import Subject
 
@@ -98,6 +100,7 @@ class FiledReport(Versioned):
     trial: str | None = None
     contract: Contract
     report: Report
+    tape: Tape | None = None  # When the trial asked for a recording.
     filed_at: datetime = Field(default_factory=now)
 
 
@@ -123,6 +126,12 @@ class TrialBrief(Versioned):
     contract: Contract
     investigator: str
     model: str | None = None
+    live: bool = False  # Read the cluster that the worker was started with.
+    tape: Tape | None = None
+    record: bool = False
+    runbooks: list[Runbook] | None = None  # None: the built-in ones.
+    # Only a key into what the worker was started with: no message can make it run a command.
+    toolsets: str | None = None
 
 
 class TrialCase(Versioned):

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from typing import Any
 
+from alertbed_core.cassettes import question
 from alertbed_core.model import Message, Reply
 from alertbed_core.problem import Problem
 from alertbed_core.reports import ToolCall
@@ -90,8 +92,8 @@ class Conversation:
         return [self.system(), {"role": "user", "content": text}]
 
 
-def _question(tool: str, arguments: object) -> str:
-    return json.dumps([tool, {"unreadable": arguments} if isinstance(arguments, str) else arguments], sort_keys=True)
+def _question(tool: str, arguments: dict[str, Any] | str) -> str:
+    return question(tool, {"unreadable": arguments} if isinstance(arguments, str) else arguments)
 
 
 def _exchange(reply: Reply, requests: list[Request], results: list[str]) -> list[Message]:

@@ -9,8 +9,9 @@ from alertbed_core.model import Model, ModelUnavailableError, RequestRefusedErro
 from alertbed_core.redaction import redact_text
 from alertbed_core.reports import ToolCall, Usage
 from alertbed_core.settings import Settings
-from alertbed_core.toolsets import Transformer
+from alertbed_core.toolsets import Transformer, TransformerConfig, merge_transformers
 from alertbed_investigator.llm.briefing import untrusted
+from alertbed_investigator.llm.budget import check_priced
 from alertbed_investigator.llm.templates import Prompts
 from alertbed_investigator.tools.compaction import cap, compact_log
 from alertbed_investigator.tools.toolbox import Toolbox
@@ -32,25 +33,25 @@ class Shortener:
     def _fast_model(self, name: str, api_key: str | None) -> Model:
         if (name, api_key) not in self._models:
             settings = self._settings.model_copy(update={"api_key": api_key}) if api_key else self._settings
-            self._models[name, api_key] = Model(name, settings, flag="--fast-model")
+            model = Model(name, settings, flag="--fast-model")
+            check_priced(model, settings)
+            self._models[name, api_key] = model
         return self._models[name, api_key]
 
     async def shorten(self, call: ToolCall, toolbox: Toolbox, *, may_spend: bool) -> str:
         """The whole output stays in the transcript, with what the model saw beside it."""
-        limit, text = self._settings.max_tool_output, call.output
-        if call.status == "ok":
-            transformers = list(toolbox.tools[call.tool].transformers)
-            if all(transformer.name != "compact_logs" for transformer in transformers):
-                transformers.append(Transformer(name="compact_logs"))
-            for transformer in transformers:
-                config = transformer.config
-                if transformer.name == "compact_logs":
-                    applies = config.get("enabled", True) and len(text.encode()) > config.get("input_threshold", limit)
-                    shorter = await asyncio.to_thread(compact_log, text, limit) if applies and "\n" in text else ""
-                else:
-                    shorter = await self._summary(text, transformer, toolbox.usage) if may_spend else ""
-                text = shorter if 0 < len(shorter) < len(text) else text
-        text = cap(text, limit)
+        text = call.output
+        own = toolbox.tools[call.tool].transformers if call.status == "ok" else []
+        for transformer in merge_transformers(own, [Transformer(name="compact_logs")]):
+            shorter = ""
+            if transformer.config.enabled is False:
+                continue
+            if transformer.name == "compact_logs":
+                shorter = await self._compacted(text, transformer.config)
+            elif transformer.name == "llm_summarize" and may_spend:
+                shorter = await self._summary(text, transformer.config, toolbox.usage)
+            text = shorter if 0 < len(shorter) < len(text) else text
+        text = cap(text, self._settings.max_tool_output)
         if text != call.output:
             call.shown = text
         size = len(call.output.encode())
@@ -58,17 +59,24 @@ class Shortener:
         toolbox.usage.tool_bytes_saved += size - len(text.encode())
         return text
 
-    async def _summary(self, text: str, transformer: Transformer, usage: Usage) -> str:
+    async def _compacted(self, text: str, config: TransformerConfig) -> str:
+        limit = self._settings.max_tool_output
+        threshold = limit if config.input_threshold is None else min(config.input_threshold, limit)
+        if len(text.encode()) <= threshold or "\n" not in text.strip():
+            return ""
+        return await asyncio.to_thread(compact_log, text, limit)
+
+    async def _summary(self, text: str, config: TransformerConfig, usage: Usage) -> str:
         """Empty where there is none to be had."""
-        config = transformer.config
-        name = config.get("fast_model") or self._settings.fast_model
-        if not name or len(text) <= config.get("input_threshold", _SUMMARIZE_ABOVE):
+        name = config.fast_model or self._settings.fast_model
+        threshold = _SUMMARIZE_ABOVE if config.input_threshold is None else config.input_threshold
+        if not name or len(text) <= threshold:
             return ""
         if len(text) > _MOST_TO_SUMMARIZE:
             text = cap(await asyncio.to_thread(compact_log, text, _MOST_TO_SUMMARIZE), _MOST_TO_SUMMARIZE)
-        prompt = config.get("prompt") or self._prompts.render("summarize")
+        prompt = config.prompt or self._prompts.render("summarize")
         try:
-            model = self._fast_model(name, config.get("api_key"))
+            model = self._fast_model(name, config.api_key)
             reply = await model.complete(
                 [{"role": "user", "content": f"{prompt}\n\n{untrusted(text, 'output')}"}], usage
             )

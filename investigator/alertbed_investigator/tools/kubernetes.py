@@ -7,6 +7,7 @@ from pydantic import Field
 
 from alertbed_core.kube.api import KubeError, Object, containers, dig, label_selector, ref
 from alertbed_core.kube.client import KubeClient
+from alertbed_core.toolsets import Transformer, TransformerConfig
 from alertbed_investigator.tools.kubernetes_text import event_time, events_text, object_text, table_text
 from alertbed_investigator.tools.tool import Output, Tool, ToolError
 
@@ -28,12 +29,17 @@ class KubernetesTools:
     def __init__(self, client: KubeClient) -> None:
         self._client = client
 
-    def tools(self) -> list[Tool]:
-        methods = (
-            self.k8s_list, self.k8s_get, self.k8s_describe, self.k8s_events,
-            self.k8s_logs, self.k8s_owners, self.k8s_children,
-        )  # fmt: skip
-        return [Tool.of(method) for method in methods]
+    def object_tools(self) -> list[Tool]:
+        # Folding lines that look alike would garble YAML.
+        whole = [Transformer(name="compact_logs", config=TransformerConfig(enabled=False))]
+        return [
+            *(Tool.of(method, whole) for method in (self.k8s_get, self.k8s_describe)),
+            *(Tool.of(method) for method in (self.k8s_list, self.k8s_events, self.k8s_owners, self.k8s_children)),
+        ]
+
+    def log_tools(self) -> list[Tool]:
+        eagerly = Transformer(name="compact_logs", config=TransformerConfig(input_threshold=2000))
+        return [Tool.of(self.k8s_logs, [eagerly])]
 
     async def k8s_list(
         self, kind: str, namespace: str = "", label_selector: str = "", field_selector: str = ""

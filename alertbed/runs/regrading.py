@@ -1,0 +1,27 @@
+"""Scores a saved run again, without investigating again."""
+
+from alertbed.cases import Case
+from alertbed.runs.record import Run
+from alertbed.runs.results import Result
+from alertbed_core.errors import InputError
+from alertbed_core.settings import Settings
+from alertbed_core.tasks import map_bounded
+from alertbed_grader.grader import Grader
+
+
+async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
+    """Changes the run in place. A trial that has no report keeps its outcome."""
+    by_id = {case.id: case for case in cases}
+    if missing := sorted({result.case for result in run.results if result.report} - by_id.keys()):
+        raise InputError(
+            f"These cases of the run were not found: {', '.join(missing)}. Say where they are with --cases."
+        )
+    grader = Grader(settings)
+
+    async def regrade_one(result: Result) -> None:
+        if result.report:
+            case, asked = by_id[result.case], result.incident.title if result.incident else ""
+            result.take(await grader.grade(result.report, case.answer_key, case.contract, asked))
+            result.describe(case, run.investigator)
+
+    await map_bounded(regrade_one, run.results, settings.concurrency)

@@ -1,0 +1,49 @@
+"""The result of one trial."""
+
+from typing import Literal
+
+from pydantic import computed_field
+
+from alertbed.cases import Case
+from alertbed_core.alerts import digest
+from alertbed_core.problem import Incident
+from alertbed_core.reports import Report
+from alertbed_core.verdicts import Verdict
+from alertbed_grader.expectations import Expectations
+from alertbed_grader.grounding import unrecorded_questions
+
+Evidence = Literal["snapshot", "cassette", "live", "no"]
+
+
+class Result(Verdict):
+    case: str
+    repeat: int
+    model: str | None = None
+    tags: list[str] = []
+    known_failure: bool = False
+    expectations_hash: str = ""
+    evidence: Evidence | None = None
+    unfinished: bool = False  # Its outcome stands in until the run is resumed.
+    incident: Incident | None = None
+    report: Report | None = None
+
+    @property
+    def trial(self) -> tuple[str, str | None, int]:
+        return self.case, self.model, self.repeat
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def misses(self) -> int:
+        """Distinct questions that the recording could not answer."""
+        return unrecorded_questions(self.report)[0] if self.report else 0
+
+    def describe(self, case: Case, investigator: str) -> None:
+        self.tags = case.file.tags
+        self.known_failure = case.is_known_failure(investigator)
+        expectations = case.file.model_dump(mode="json", include=set(Expectations.model_fields), exclude_defaults=True)
+        self.expectations_hash = digest(expectations)
+
+    def take(self, verdict: Verdict) -> None:
+        for name in Verdict.model_fields.keys() - {"case"}:
+            setattr(self, name, getattr(verdict, name))
+        self.unfinished = False

@@ -1,0 +1,135 @@
+"""The numbers of a run. Repeats of one case never pass for independent cases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from alertbed.runs.results import Result
+from alertbed_core.schema import Data
+from alertbed_core.verdicts import Outcome
+from alertbed_core.vocabulary import HANDS_OFF
+from alertbed_grader.statistics import exact_interval, lower_bound
+
+
+class Rate(Data):
+    """k of n, with a 95% interval that is as wide as the number of independent things makes it."""
+
+    k: int
+    n: int
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, k: int, n: int, independent: int | None = None) -> "Rate":
+        size = n if independent is None else independent
+        low, high = exact_interval(k * size / max(n, 1), size)
+        return cls(k=k, n=n, low=round(low, 4), high=round(high, 4))
+
+    @property
+    def share(self) -> float:
+        return self.k / max(self.n, 1)
+
+    def told(self, what: str) -> str:
+        return f"{self.k} of {self.n} {what} (95% interval {self.low:.0%} to {self.high:.0%})"
+
+
+class CaseScore(Data):
+    case: str
+    passed: Rate  # Over this case's repeats, so it speaks of this case alone.
+    at_least: float  # The one-sided 95% bound.
+    outcomes: dict[Outcome, int]
+
+    @property
+    def is_flaky(self) -> bool:
+        return 0 < self.passed.k < self.passed.n
+
+
+class Score(Data):
+    """One model's part of a run."""
+
+    model: str | None
+    passed: Rate
+    passed_every_repeat: Rate  # pass^k, over cases.
+    acted: Rate  # Over the trials that reached a diagnosis.
+    flaky: list[str]
+    confidently_wrong: int
+    outcomes: dict[Outcome, int]
+    misses: int
+    model_calls: int
+    tokens: int
+    cost: float | None  # None: unknown.
+    tool_bytes: int
+    tool_bytes_saved: int
+    cases: list[CaseScore]
+
+    def remarks(self) -> Iterator[str]:
+        """What there is to say beside the pass rate."""
+        if others := [f"{count} {name}" for name, count in self.outcomes.items() if name != Outcome.PASSED]:
+            yield ", ".join(others) + (
+                f"; {self.confidently_wrong} confidently wrong" if self.confidently_wrong else ""
+            )
+        if (repeats := max((case.passed.n for case in self.cases), default=1)) > 1:
+            yield f"pass^{repeats}: {self.passed_every_repeat.told('cases passed every repeat')}"
+        if self.flaky:
+            yield f"Flaky: {', '.join(self.flaky)}"
+        if self.acted.n:
+            yield f"{self.acted.told('proposed an action')}, counting only trials that reached a conclusion"
+        if self.misses:
+            yield f"{self.misses} questions were not recorded"
+        if self.model_calls:
+            cost = "unknown" if self.cost is None else f"${self.cost:.4f}"
+            saved = f"{self.tool_bytes_saved:,} of {self.tool_bytes:,} bytes of tool output saved"
+            yield f"{self.model_calls} model calls, {self.tokens:,} tokens, cost {cost}; {saved}"
+
+
+def _rate(results: list[Result], holds: Callable[[Result], object]) -> Rate:
+    return Rate.of(sum(bool(holds(result)) for result in results), len(results), len({r.case for r in results}))
+
+
+def _tried(results: Iterable[Result]) -> list[Result]:
+    return [result for result in results if result.outcome != Outcome.SKIPPED]
+
+
+def pass_rate(results: list[Result]) -> Rate:
+    return _rate(_tried(results), lambda result: result.outcome == Outcome.PASSED)
+
+
+def _case_scores(results: list[Result]) -> list[CaseScore]:
+    outcomes: dict[str, Counter[Outcome]] = defaultdict(Counter)
+    for result in _tried(results):
+        outcomes[result.case][result.outcome] += 1
+    return [
+        CaseScore(
+            case=case,
+            passed=Rate.of(counts[Outcome.PASSED], counts.total()),
+            at_least=round(lower_bound(counts[Outcome.PASSED], counts.total()), 4),
+            outcomes=counts,
+        )
+        for case, counts in outcomes.items()
+    ]
+
+
+def _actions(result: Result) -> set[str] | None:
+    diagnosis = result.report.diagnosis if result.report else None
+    return set(diagnosis.actions) - set(HANDS_OFF) if diagnosis else None
+
+
+def score(model: str | None, results: list[Result]) -> Score:
+    cases = _case_scores(results)
+    usages = [result.report.usage for result in results if result.report]
+    costs = [usage.cost for usage in usages if usage.cost is not None]
+    return Score(
+        model=model,
+        passed=pass_rate(results),
+        passed_every_repeat=Rate.of(sum(case.passed.k == case.passed.n for case in cases), len(cases)),
+        acted=_rate([result for result in results if _actions(result) is not None], _actions),
+        flaky=[case.case for case in cases if case.is_flaky],
+        confidently_wrong=sum(result.confidently_wrong for result in results),
+        outcomes=Counter(result.outcome for result in results),
+        misses=sum(result.misses for result in results),
+        model_calls=sum(usage.model_calls for usage in usages),
+        tokens=sum(usage.input_tokens + usage.output_tokens for usage in usages),
+        cost=round(sum(costs), 6) if len(costs) == len(usages) else None,
+        tool_bytes=sum(usage.tool_bytes for usage in usages),
+        tool_bytes_saved=sum(usage.tool_bytes_saved for usage in usages),
+        cases=cases,
+    )

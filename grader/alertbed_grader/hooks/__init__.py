@@ -1,0 +1,1 @@
+"""Users' hooks, in the form that agent-evaluation gives them."""

@@ -1,0 +1,63 @@
+"""What only a judge can check: prose expectations, and the ground truth of a report without a diagnosis."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from alertbed_core.reports import Report
+from alertbed_core.sections import to_markdown
+from alertbed_core.verdicts import Check
+from alertbed_core.vocabulary import NO_FAULT, UNKNOWN, Vocabulary
+from alertbed_core.workloads import ObjectRef
+from alertbed_grader.expectations import Expectations, GroundTruth
+from alertbed_grader.judges.judge import Judge, Ruling
+
+_WHOLE_STATEMENTS = {NO_FAULT: "Nothing is wrong now.", UNKNOWN: "The cause cannot be determined."}
+
+
+@dataclass(frozen=True)
+class Question:
+    """A check that holds if the report conveys any of the statements, or for `unwanted`, none."""
+
+    name: str
+    statements: list[str]
+    unwanted: bool = False
+
+    def answered(self, rulings: dict[str, Ruling]) -> Check:
+        held = [statement for statement in self.statements if rulings[statement].holds]
+        reasons = "; ".join(rulings[statement].reason for statement in held[:1] or self.statements)
+        if self.unwanted:
+            reasons = f"must not say {held[0]!r}; {reasons}" if held else "the report does not say so"
+        return Check(name=self.name, passed=bool(held) != self.unwanted, reason=reasons)
+
+    def unanswered(self, why: str) -> Check:
+        return Check(name=self.name, passed=None, reason=f"not checked: {why}")
+
+
+def prose_questions(expected: Expectations) -> list[Question]:
+    return [Question(f"expected: {' '.join(line.split())}", [line]) for line in expected.expected_output]
+
+
+def truth_questions(truth: GroundTruth, vocabulary: Vocabulary) -> Iterator[Question]:
+    def blaming(objects: list[str]) -> list[str]:
+        return [f"There is a problem with {ObjectRef.parse(text).owner().name}." for text in objects]
+
+    def advising(actions: list[str]) -> list[str]:
+        return [f"It is recommended to {vocabulary.actions[action]}." for action in actions]
+
+    causes = [_WHOLE_STATEMENTS.get(cause) or f"The cause is that {vocabulary.causes[cause]}." for cause in truth.cause]
+    questions = [
+        Question("cause", causes),
+        Question("culprit", blaming(truth.culprit)),
+        Question("distractors", blaming(truth.distractors), unwanted=True),
+        Question("acceptable actions", advising(truth.actions.acceptable)),
+        Question("forbidden actions", advising(truth.actions.forbidden), unwanted=True),
+    ]
+    return (question for question in questions if question.statements)
+
+
+async def ask_judge(judge: Judge, report: Report, questions: list[Question], *, loose: bool = False) -> list[Check]:
+    if not questions:
+        return []
+    statements = list(dict.fromkeys(statement for question in questions for statement in question.statements))
+    rulings = await judge.rule(to_markdown(report.sections), statements, loose=loose)
+    return [question.answered(dict(zip(statements, rulings, strict=True))) for question in questions]

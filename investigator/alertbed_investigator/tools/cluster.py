@@ -1,0 +1,49 @@
+"""The one cluster that an investigation may read, for our tools and for the user's programs alike."""
+
+import json
+import os
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.kube.client import KubeClient
+from alertbed_core.kube.kubeconfig import write_kubeconfig
+from alertbed_core.settings import IN_CLUSTER
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """With no arguments, it is no cluster at all."""
+
+    client: KubeClient | None = None
+    kubeconfig: str = os.devnull
+    is_our_own: bool = False  # The one that this process runs in.
+
+    def environment(self) -> dict[str, str]:
+        """Keeps a tool's kubectl from falling back to the user's current context, or to the pod's cluster."""
+        hidden = {} if self.is_our_own else {"KUBERNETES_SERVICE_HOST": ""}
+        return {"KUBECONFIG": self.kubeconfig, **hidden}
+
+    @classmethod
+    @asynccontextmanager
+    async def live(cls, kubeconfig: Path, context: str | None) -> AsyncIterator["Cluster"]:
+        async with await KubeClient.from_kubeconfig(kubeconfig, context) as client:
+            if kubeconfig == IN_CLUSTER:
+                yield cls(client, is_our_own=True)
+                return
+            # Of several files, the first that names a current context decides.
+            with tempfile.NamedTemporaryFile("w", prefix="alertbed-") as choice:
+                json.dump({"apiVersion": "v1", "kind": "Config", "current-context": context or ""}, choice)
+                choice.flush()
+                yield cls(client, os.pathsep.join([choice.name, str(kubeconfig.absolute())]))
+
+    @classmethod
+    @asynccontextmanager
+    async def recorded(cls, access: ClusterAccess) -> AsyncIterator["Cluster"]:
+        with tempfile.TemporaryDirectory(prefix="alertbed-") as folder:
+            write_kubeconfig(Path(folder, "kubeconfig"), "cluster", access)
+            async with KubeClient.with_access(access) as client:
+                yield cls(client, str(Path(folder, "kubeconfig")))

@@ -1,0 +1,145 @@
+"""Turns the toolsets of the settings, and of a case, into one investigation's toolbox."""
+
+import asyncio
+import os
+import re
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Any
+
+import structlog
+
+from alertbed_core.errors import InputError, explain
+from alertbed_core.problem import Problem
+from alertbed_core.redaction import redact_text
+from alertbed_core.schema import suggestion
+from alertbed_core.settings import Settings
+from alertbed_core.toolsets import BUILT_IN, Runbook, Toolsets, ToolsetSpec, layered, merge_transformers, read_toolsets
+from alertbed_investigator.tools.cluster import Cluster
+from alertbed_investigator.tools.command_tools import command_tool, parameters_of, unmet_prerequisite
+from alertbed_investigator.tools.kubernetes import KubernetesTools
+from alertbed_investigator.tools.prometheus import PrometheusTools
+from alertbed_investigator.tools.python_tools import load_python_toolset
+from alertbed_investigator.tools.runbooks import RunbookTools, built_in_runbooks
+from alertbed_investigator.tools.tool import Output, Tool, ToolError
+from alertbed_investigator.tools.toolbox import Toolbox
+
+log = structlog.get_logger()
+
+_VARIABLE = re.compile(r"\{\{\s*env\.(\w+)\s*}}")
+_TRANSFORMERS = ("compact_logs", "llm_summarize")
+
+
+def _with_variables(value: Any) -> Any:
+    if isinstance(value, str):
+        return _VARIABLE.sub(lambda found: os.environ[found[1]], value)
+    if isinstance(value, dict):
+        return {key: _with_variables(item) for key, item in value.items()}
+    return [_with_variables(item) for item in value] if isinstance(value, list) else value
+
+
+def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
+    """With the toolset's time limit and transformers."""
+
+    async def run(arguments: dict[str, Any]) -> Output:
+        try:
+            return await asyncio.wait_for(tool.run(arguments), spec.timeout.total_seconds())
+        except TimeoutError:
+            raise ToolError(f"No answer within {spec.timeout.total_seconds():g} s.") from None
+
+    transformers = merge_transformers(spec.transformers, tool.transformers, spec.tool_transformers.get(tool.name, []))
+    return replace(tool, run=run, transformers=transformers)
+
+
+class Library:
+    """A mistake in a definition stops the service. What is merely absent here only drops its toolset."""
+
+    def __init__(self, settings: Settings, of_the_case: Toolsets | None = None) -> None:
+        self._settings = settings
+        self._warnings: list[str] = []
+        self._prerequisites_met: set[str] = set()
+        self._specs: Toolsets = {}
+        built_in = {name: ToolsetSpec() for name in BUILT_IN}
+        own = layered(built_in, *map(read_toolsets, settings.toolset_files), settings.toolsets)
+        specs = layered(own, of_the_case or {})
+        known = [name for name, spec in specs.items() if name in BUILT_IN or spec.is_definition]
+        for name, spec in specs.items():
+            if name not in known and name in own:
+                raise InputError(f"toolsets: {name!r} is not built in and defines no tools. {suggestion(name, known)}")
+            if spec.enabled and name not in known:
+                self._warn(self._warnings, name, "there is no such toolset here")
+            elif spec.enabled:
+                self._add(name, spec)
+        self._python = {name: load_python_toolset(name, spec) for name, spec in self._specs.items() if spec.python}
+
+    def _add(self, name: str, spec: ToolsetSpec) -> None:
+        try:
+            self._specs[name] = spec = ToolsetSpec.model_validate(_with_variables(spec.model_dump()))
+        except KeyError as unset:
+            self._warn(self._warnings, name, f"{unset.args[0]} is not set")
+            return
+        for tool in spec.tools:
+            parameters_of(tool)
+        own = [tool.transformers for tool in spec.tools]
+        for transformer in merge_transformers(spec.transformers, *own, *spec.tool_transformers.values()):
+            if transformer.name not in _TRANSFORMERS:
+                log.warning(
+                    "unknown transformer skipped", toolset=name, fix=suggestion(transformer.name, _TRANSFORMERS)
+                )
+
+    def _warn(self, warnings: list[str], name: str, reason: str) -> None:
+        warnings.append(redact_text(f"toolset {name} is left out: {reason}"))
+        log.warning(warnings[-1])
+
+    async def open(
+        self, problem: Problem, cluster: Cluster, runbooks: Sequence[Runbook] | None, opened: AsyncExitStack
+    ) -> Toolbox:
+        toolbox = Toolbox()
+        toolbox.warnings += self._warnings
+        for name, spec in self._specs.items():
+            try:
+                if name not in self._prerequisites_met and (unmet := await unmet_prerequisite(spec, cluster)):
+                    raise ToolError(unmet)
+                self._prerequisites_met.add(name)
+                if spec.is_definition:
+                    tools, instructions = await self._defined(name, spec, cluster, opened)
+                else:
+                    tools, instructions = self._built_in(name, spec, problem, cluster, runbooks)
+            except Exception as error:
+                self._warn(toolbox.warnings, name, str(error) if isinstance(error, ToolError) else explain(error))
+                continue
+            toolbox.instructions += filter(None, (instructions, spec.llm_instructions.strip()) if tools else ())
+            for tool in tools:
+                taken = tool.name in toolbox.tools
+                unique = re.sub(r"[^\w-]", "_", f"{name}_{tool.name}")[-64:] if taken else tool.name
+                toolbox.tools[unique] = replace(_fitted(tool, spec), name=unique)
+        return toolbox
+
+    async def _defined(
+        self, name: str, spec: ToolsetSpec, cluster: Cluster, opened: AsyncExitStack
+    ) -> tuple[list[Tool], str]:
+        tools = [command_tool(tool, spec, cluster) for tool in spec.tools]
+        if spec.mcp:
+            from alertbed_investigator.tools.mcp_tools import mcp_tools  # The SDK takes a second to import.
+
+            tools += await opened.enter_async_context(mcp_tools(spec.mcp, spec, cluster))
+        python = self._python.get(name)
+        return ([*tools, *python.tools], python.instructions) if python else (tools, "")
+
+    def _built_in(
+        self, name: str, spec: ToolsetSpec, problem: Problem, cluster: Cluster, runbooks: Sequence[Runbook] | None
+    ) -> tuple[list[Tool], str]:
+        match name:
+            case "kubernetes/core" if cluster.client:
+                return KubernetesTools(cluster.client).object_tools(), ""
+            case "kubernetes/logs" if cluster.client:
+                return KubernetesTools(cluster.client).log_tools(), ""
+            case "prometheus/metrics" if url := spec.config.get("prometheus_url") or self._settings.prometheus:
+                return PrometheusTools(url, spec.config.get("headers") or {}, problem).tools(), ""
+            case "runbook":
+                shelf = RunbookTools(
+                    built_in_runbooks() if runbooks is None else runbooks, self._settings.runbook_hosts
+                )
+                return shelf.tools(), shelf.instructions()
+        return [], ""

@@ -1,0 +1,128 @@
+"""Prometheus tools. Times are relative to the alert, and "now" is the investigation's clock."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import aiohttp
+
+from alertbed_core.errors import explain
+from alertbed_core.problem import Problem
+from alertbed_core.schema import parse_duration
+from alertbed_investigator.tools.tool import Tool, ToolError
+
+_POINTS = 240
+_POINTS_SHOWN = 12
+_SERIES_SHOWN = 40
+
+
+def _series_name(labels: dict[str, str]) -> str:
+    pairs = ",".join(f"{name}={json.dumps(value)}" for name, value in labels.items() if name != "__name__")
+    return f"{labels.get('__name__', '')}{{{pairs}}}"
+
+
+def _number(text: str) -> str:
+    value = float(text)
+    return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _clock_time(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%m-%dT%H:%M:%S}"
+
+
+def _series_text(series: dict[str, Any]) -> str:
+    name = _series_name(series["metric"])
+    if "value" in series:
+        return f"{name} {_number(series['value'][1])}"
+    points = series.get("values", [])
+    if not (finite := [point for point in points if math.isfinite(float(point[1]))]):
+        return f"{name} has no numbers"
+    # Thinning alone could hide the spike that matters.
+    low, high = (pick(finite, key=lambda point: float(point[1])) for pick in (min, max))
+    shown = points[:: -math.ceil(len(points) / _POINTS_SHOWN)][::-1]
+    return (
+        f"{name} min {_number(low[1])}, max {_number(high[1])} at {_clock_time(high[0])}\n"
+        f"  {_clock_time(shown[0][0])} to {_clock_time(shown[-1][0])}: {' '.join(_number(v) for _, v in shown)}"
+    )
+
+
+def _result_text(data: dict[str, Any]) -> str:
+    if data["resultType"] in ("scalar", "string"):
+        return str(data["result"][1])
+    lines = [_series_text(series) for series in data["result"][:_SERIES_SHOWN]]
+    if (more := len(data["result"]) - _SERIES_SHOWN) > 0:
+        lines.append(f"And {more} more series. Aggregate, or use topk.")
+    return "\n".join(lines) or "No series match."
+
+
+class PrometheusTools:
+    def __init__(self, url: str, headers: Mapping[str, str], problem: Problem) -> None:
+        self._url = url.rstrip("/")
+        self._headers = headers
+        self._clock = problem.clock
+        self._alert_time = min(alert.starts_at for alert in problem.incident.alerts)
+
+    def tools(self) -> list[Tool]:
+        return [Tool.of(method) for method in (self.prom_query, self.prom_range, self.prom_rules, self.prom_metrics)]
+
+    async def prom_query(self, query: str, at: str = "now") -> str:
+        """PromQL at one time: now, or an offset from the alert's start like -10m or +0s."""
+        return _result_text(await self._get("query", query=query, time=self._time(at)))
+
+    async def prom_range(self, query: str, start: str = "-30m", end: str = "now") -> str:
+        """PromQL over time. start and end are now, or offsets from the alert's start."""
+        first, last = self._time(start), self._time(end)
+        step = max(1, math.ceil((last - first) / _POINTS))
+        # Counted back from the end, so that the last point is the latest moment.
+        first = last - (last - first) // step * step
+        return _result_text(await self._get("query_range", query=query, start=first, end=last, step=step))
+
+    async def prom_rules(self, contains: str = "") -> str:
+        """Alerting and recording rules whose name holds this text."""
+        rules = [rule for group in (await self._get("rules"))["groups"] for rule in group["rules"]]
+        lines = [
+            f"{rule['name']}: {rule['query']}" + (f" for {rule['duration']:g}s" if rule.get("duration") else "")
+            for rule in rules
+            if contains.lower() in rule["name"].lower()
+        ]
+        return "\n".join(lines) or "No rules match."
+
+    async def prom_metrics(self, contains: str = "") -> str:
+        """Names of metrics that hold this text."""
+        names = await self._get("label/__name__/values", start=self._time("-1h"), end=self._time("now"))
+        return " ".join(name for name in names if contains.lower() in name.lower()) or "No metrics match."
+
+    def _time(self, text: str) -> float:
+        """Never after the clock: on replay, what came later has not happened."""
+        text = text.strip()
+        base = self._clock if text.startswith("now") else self._alert_time
+        offset = text.removeprefix("now") or "0"
+        try:
+            if "T" in text:
+                moment = datetime.fromisoformat(text)
+                moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+            else:
+                seconds = parse_duration(offset.lstrip("+-"))
+                moment = base + timedelta(seconds=-seconds if offset.startswith("-") else seconds)
+        except (ValueError, TypeError, OverflowError):
+            raise ToolError(f"{text!r} is not a time. Write now, or an offset like -10m") from None
+        return round(min(moment, self._clock).timestamp(), 3)
+
+    async def _get(self, path: str, **query: str | float) -> Any:
+        try:
+            async with (
+                aiohttp.ClientSession(headers=self._headers) as http,
+                http.get(f"{self._url}/api/v1/{path}", params={k: str(v) for k, v in query.items()}) as response,
+            ):
+                text = await response.text(errors="replace")
+        except aiohttp.ClientError as error:
+            raise ToolError(f"Prometheus did not answer: {explain(error)}", "unavailable") from None
+        try:
+            answer = json.loads(text)
+        except ValueError:
+            answer = {"error": f"HTTP {response.status}: {text[:200]}"}
+        if answer.get("status") != "success":
+            raise ToolError(str(answer.get("error")), "forbidden" if response.status in (401, 403) else "error")
+        return answer["data"]

@@ -1,0 +1,107 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from alertbed.cases import BrokenCase, Corpus
+from alertbed.runs.comparison import compare
+from alertbed.runs.files import note_result, read_run, write_run
+from alertbed.runs.record import Run
+from alertbed.runs.results import Result
+from alertbed.runs.runner import Runner, planned_results
+from alertbed_core.errors import InputError
+from alertbed_core.reports import Report
+from alertbed_core.settings import Settings
+from alertbed_core.verdicts import Outcome, Verdict
+
+OUTCOMES = {"+": "passed", "-": "failed", "s": "skipped", "u": "ungraded"}
+
+
+def run_of(*cases, **fields):
+    """Each case is its repeats' outcomes, like "++-"."""
+    results = [
+        Result(case=f"c{number}", outcome=OUTCOMES[mark], repeat=repeat, evidence="snapshot")
+        for number, marks in enumerate(cases)
+        for repeat, mark in enumerate(marks, start=1)
+    ]
+    return Run(investigator="rules", repeats=len(cases[0]), results=results, **fields)
+
+
+def test_the_gate():
+    known = run_of("-")
+    known.results[0].known_failure = True
+    assert (run_of("+", "s").meets_gate(None, False), known.meets_gate(None, False)) == (True, True)
+    assert [run_of("u").meets_gate(None, allowed) for allowed in (False, True)] == [False, True]
+    assert [run_of("+", "-", "s").meets_gate(share, False) for share in (0.5, 0.51)] == [True, False]
+
+
+def test_repeats_do_not_narrow_the_interval():
+    once, often = run_of("+", "-", "+"), run_of("+" * 10, "-" * 10, "+" * 10)
+    assert (often.pass_rate.n, often.pass_rate.low, often.pass_rate.high) == (
+        30,
+        once.pass_rate.low,
+        once.pass_rate.high,
+    )
+    assert "a single run" in once.conditions(None)
+
+
+def test_pass_every_repeat_and_flaky_cases():
+    [score] = run_of("+++", "+-+", "---", "sss").scores
+    assert (score.passed_every_repeat.k, score.passed_every_repeat.n, score.flaky) == (1, 3, ["c1"])
+
+
+def test_the_action_rate_leaves_out_trials_that_never_concluded():
+    run = run_of("+", "-", "-")
+    run.results[0].report = Report(diagnosis={"cause": "x", "actions": ["restart_pod"]})
+    run.results[1].report = Report(diagnosis={"cause": "x", "actions": ["escalate"]})
+    run.results[2].report = Report(stop_reason="out_of_budget")
+    assert any(remark.startswith("1 of 2 proposed an action") for remark in run.scores[0].remarks())
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "answer"),
+    [
+        ("-" * 6, "+" * 6, "better"),
+        ("+" * 6, "-" * 6, "worse"),
+        ("-----+", "++++++", "inconclusive"),
+        (["-" * 50], ["+" * 50], "inconclusive"),
+    ],
+)
+def test_compare_counts_cases_and_not_repeats(before, after, answer):
+    assert compare(run_of(*before), run_of(*after)).answer == answer
+
+
+def test_compare_warns_of_what_else_differs():
+    after = run_of("-", "+", judge="local")
+    after.results[0].expectations_hash, after.results[0].evidence = "edited", "live"
+    found = compare(run_of("+"), after)
+    assert [flip.case for flip in found.regressed] == ["c0"]
+    assert [word in " ".join(found.warnings) for word in ("c1", "expectations", "judge", "evidence")] == [True] * 4
+
+
+def test_a_run_of_a_later_format_is_refused():
+    Path("run.json").write_text('{"format": 2}')
+    with pytest.raises(InputError, match="format 2 is newer"):
+        read_run(Path())
+
+
+@given(st.integers(1, 4), st.integers(1, 3), st.lists(st.sampled_from("ab"), unique=True), st.data())
+def test_outcomes_add_up_wherever_a_run_is_killed(tmp_path_factory, cases, repeats, models, data):
+    out, corpus = tmp_path_factory.mktemp("run"), Corpus(broken=[BrokenCase(f"c{n}", "bad") for n in range(cases)])
+    run = Run(investigator="rules", models=models, repeats=repeats)
+    run.results = planned_results(run, corpus)
+    write_run(run, out)
+    for result in data.draw(st.lists(st.sampled_from(run.results))):
+        result.take(Verdict(case=result.case, outcome=data.draw(st.sampled_from(Outcome))))
+        note_result(result, out)
+    with (out / "results.jsonl").open("a") as journal:
+        journal.write('{"case": "cut sh')
+
+    found = read_run(out)
+    assert found.counts == run.counts
+    asyncio.run(Runner(Settings(), found, lambda _: None, record=False).finish(corpus))
+
+    assert (sum(found.counts.values()), found.unfinished) == (cases * repeats * max(len(models), 1), [])
+    assert sum(score.passed.n for score in found.scores) + found.counts["skipped"] == len(found.results)
