@@ -26,6 +26,7 @@ test-model: .venv/.installed-dev
 ## HolmesGPT and alertbed side by side, against one scripted model.
 HOLMES ?= .venv/holmesgpt/bin/holmes
 bench-holmesgpt: .venv/.installed-dev $(HOLMES)
+	@scripts/need prometheus-alertmanager:prometheus-alertmanager
 	$(BIN)/python -m benchmarks.against_holmesgpt $(HOLMES)
 
 .venv/holmesgpt/bin/holmes:

@@ -11,15 +11,18 @@ import tempfile
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+from alertbed_core.schema import now
+from tests.support.alertmanager import alertmanager
 from tests.support.alerts import alert, body
 from tests.support.command import bed_up, run_program, snapshot_served
 from tests.support.model import answer, scripted_model
 from tests.support.pipeline import post
 
-ALERTS = [alert(cluster=f"cluster-{number}") | {"fingerprint": f"{number:016x}"} for number in range(50)]
+ALERTS = [alert(cluster=f"cluster-{number}") for number in range(50)]
 EVIDENCE = re.compile(r"<untrusted id=.*?</untrusted>")
 
 
@@ -38,7 +41,6 @@ Contender = Callable[[str, Path], Awaitable[tuple[float, float] | None]]
 def holmesgpt(program: Path) -> Contender:
     async def run(model_url: str, kubeconfig: Path) -> None:
         folder = kubeconfig.parent
-        (folder / "alerts.json").write_text(json.dumps(ALERTS))
         variables = {
             "HOME": str(folder),
             "KUBECONFIG": str(kubeconfig),
@@ -46,8 +48,11 @@ def holmesgpt(program: Path) -> Contender:
             "OPENAI_API_KEY": "none",
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         }
-        flags = ("--alertmanager-file", folder / "alerts.json", "--model", "openai/gpt-4.1")
-        finished = await run_program(program, "investigate", "alertmanager", *flags, env=variables, cwd=folder)
+        async with alertmanager(folder) as manager:
+            for sent in ALERTS:
+                await manager.send(sent["labels"], now(), ends=now() + timedelta(hours=1))
+            flags = ("--alertmanager-url", manager.url, "--model", "openai/gpt-4.1")
+            finished = await run_program(program, "investigate", "alertmanager", *flags, env=variables, cwd=folder)
         if finished.status:
             sys.exit(finished.out + finished.err)
 

@@ -1,56 +1,16 @@
 """A real Alertmanager wired to `alertbed up`."""
 
-import json
-from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
-from pathlib import Path
 
-import aiohttp
-
-from alertbed_core.processes import child_process
 from alertbed_core.schema import now
+from tests.support.alertmanager import alertmanager
 from tests.support.alerts import recorded_body
 from tests.support.command import alertbed, bed_up, snapshot_served
-from tests.support.paths import program
 from tests.support.pipeline import post
-from tests.support.ports import free_port
 from tests.support.waiting import eventually
 
 CART = recorded_body()["alerts"][0]["labels"]
 SEARCH = {"alertname": "KubeDeploymentReplicasMismatch", "namespace": "shop", "deployment": "search", "cluster": "lab"}
-
-
-@asynccontextmanager
-async def alertmanager(webhook, token):
-    """Yields a function that posts an alert to it, as Prometheus would."""
-    target = {"url": webhook, "http_config": {"authorization": {"credentials": token}}}
-    timing = {"group_wait": "100ms", "group_interval": "300ms", "repeat_interval": "1s"}
-    config = {
-        "route": {"receiver": "bed", "group_by": ["namespace"], **timing},
-        "receivers": [{"name": "bed", "webhook_configs": [target]}],
-    }
-    Path("alertmanager.yml").write_text(json.dumps(config))
-    address = f"127.0.0.1:{free_port()}"
-    command = (
-        program("prometheus-alertmanager", "alertmanager"),
-        "--config.file=alertmanager.yml",
-        "--storage.path=am",
-    )
-    async with (
-        child_process(*command, "--cluster.listen-address=", f"--web.listen-address={address}"),
-        aiohttp.ClientSession(raise_for_status=True) as http,
-    ):
-
-        async def send(labels, starts, ends=None):
-            alert = {"labels": labels, "startsAt": starts.isoformat(), **({"endsAt": ends.isoformat()} if ends else {})}
-
-            async def accepted():
-                with suppress(aiohttp.ClientConnectionError):
-                    return await http.post(f"http://{address}/api/v2/alerts", json=[alert])
-
-            await eventually(accepted)
-
-        yield send
 
 
 async def ledger_when(condition):
@@ -71,25 +31,27 @@ async def test_each_incident_gets_one_verdict(case_copy, tmp_path):
     async with (
         snapshot_served(cart, tmp_path / "kubeconfig") as kubeconfig,
         bed_up("--cases", "cases", "--kubeconfig", kubeconfig, "--group-wait", "0", env=settings) as bed,
-        alertmanager(bed.webhook, "t0ken") as send,
+        alertmanager(
+            tmp_path, {"url": bed.webhook, "http_config": {"authorization": {"credentials": "t0ken"}}}
+        ) as manager,
     ):
 
         async def next_outcome():
             verdict = (await bed.next_verdict())["verdict"]
             return verdict["case"], verdict["outcome"]
 
-        await send(CART, an_hour_ago)
+        await manager.send(CART, an_hour_ago)
         assert await next_outcome() == ("cart", "passed")
-        await send(SEARCH, an_hour_ago)
+        await manager.send(SEARCH, an_hour_ago)
         assert await next_outcome() == ("search", "failed")
         # The same workload in another cluster is another incident, and is not answered from ours.
-        await send(CART | {"cluster": "elsewhere"}, an_hour_ago)
+        await manager.send(CART | {"cluster": "elsewhere"}, an_hour_ago)
         assert await next_outcome() == ("cart", "failed")
         await ledger_when(lambda ledger: ledger["duplicates"] >= 9)
 
-        await send(CART, an_hour_ago, ends=an_hour_ago + timedelta(minutes=1))
+        await manager.send(CART, an_hour_ago, ends=an_hour_ago + timedelta(minutes=1))
         await ledger_when(lambda ledger: sum(line["firing"] for line in ledger["incident_list"]) == 2)
-        await send(CART, now())
+        await manager.send(CART, now())
         assert await next_outcome() == ("cart", "passed")
 
     stopped = await ledger_when(lambda _: True)
