@@ -12,6 +12,7 @@ import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,9 @@ from tests.support.command import bed_up, run_program, snapshot_served
 from tests.support.model import answer, scripted_model
 from tests.support.pipeline import post
 
-ALERTS = [alert(cluster=f"cluster-{number}") for number in range(50)]
+# HolmesGPT reads nothing unless its model asks. With alerts that name no pod, neither does alertbed.
+ALERTS = [alert(cluster=f"cluster-{number}", pod=None, uid=None, container=None) for number in range(50)]
+ALERTS_WITH_PODS = [alert(cluster=f"cluster-{number}") for number in range(50)]
 EVIDENCE = re.compile(r"<untrusted id=.*?</untrusted>")
 
 
@@ -59,14 +62,14 @@ def holmesgpt(program: Path) -> Contender:
     return run
 
 
-async def alertbed(model_url: str, kubeconfig: Path) -> tuple[float, float]:
-    """Timed from the webhook to the last verdict, which includes reading evidence and grading."""
+async def alertbed(alerts: list[dict[str, Any]], model_url: str, kubeconfig: Path) -> tuple[float, float]:
+    """Timed from the webhook to the last verdict, which includes grouping, storing and grading."""
     flags = ("--model", "openai/gpt-4.1", "--api-base", model_url, "--kubeconfig", kubeconfig, "--group-wait", "0")
     with tempfile.TemporaryDirectory() as data:
         async with bed_up("--data", data, *flags, env={"ALERTBED_LOG_LEVEL": "warning"}) as bed:
             began = time.monotonic()
-            await post(bed.webhook, body(*ALERTS))
-            for _ in ALERTS:
+            await post(bed.webhook, body(*alerts))
+            for _ in alerts:
                 await bed.next_verdict()
             return began, time.monotonic()
 
@@ -95,12 +98,18 @@ async def measure(contender: Contender, kubeconfig: Path, latency: float) -> Mea
 async def main(holmes: Path) -> int:
     with tempfile.TemporaryDirectory() as folder:
         async with snapshot_served("cart-memory-limit", Path(folder, "kubeconfig")) as kubeconfig:
-            contenders = (holmesgpt(holmes), alertbed)
+            contenders = (holmesgpt(holmes), partial(alertbed, ALERTS))
             instant = [await measure(contender, kubeconfig, latency=0) for contender in contenders]
             slow = [await measure(contender, kubeconfig, latency=1) for contender in contenders]
+            reading = await measure(partial(alertbed, ALERTS_WITH_PODS), kubeconfig, latency=0)
     rows = [
         ("seconds to start", [side.seconds_to_start for side in instant], None),
         ("seconds per alert, instant model", [side.seconds_per_alert for side in instant], 1 / 3),
+        (
+            "  with alertbed also making five tool calls",
+            [instant[0].seconds_per_alert, reading.seconds_per_alert],
+            None,
+        ),
         ("first request in kB, evidence aside", [side.first_request_bytes / 1000 for side in instant], 1 / 3),
         ("seconds from first request to last, 1 s model", [side.seconds_first_to_last for side in slow], 1 / 10),
     ]

@@ -4,6 +4,7 @@ litellm takes seconds and hundreds of megabytes to import, so that waits until a
 """
 
 import asyncio
+import importlib
 import json
 import os
 import re
@@ -11,6 +12,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any
 
 from alertbed_core.errors import InputError
@@ -54,6 +56,7 @@ class Reply:
     message: Message  # Whole, as some providers need their own fields sent back.
 
 
+@cache
 def _litellm() -> Any:
     # Otherwise the import downloads a price table, fetches tokenizers and loads any .env file.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
@@ -62,6 +65,9 @@ def _litellm() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    # Its first call imports a second's worth more. This one sends nothing, and spares the first alerts the stall.
+    litellm.completion("openai/gpt-4.1", [{"role": "user", "content": "warm up"}], mock_response="done")
+    importlib.import_module("openai.resources.chat")
     return litellm
 
 

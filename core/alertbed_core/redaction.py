@@ -1,6 +1,7 @@
 """Takes secret values out of text and Kubernetes objects, and leaves their names."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 REDACTED = "[redacted]"
@@ -13,6 +14,7 @@ _SECRET_NAME = re.compile(rf"{_SECRET_WORD}s?(?:[_.-]|$)|[_.-]key$|^pass$|author
 _NAMES_A_PLACE = re.compile(r"(?:file|path|dir|name|url|uri|host|port|ttl|enabled|ref|length|mode)$", re.I)
 
 # Each of these starts at a literal or bounds its repeats, so that a huge line costs linear time.
+_SHORT = 80
 _BLOCK = re.compile(r"(?s:.{1,4096}).*\n?")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)", re.S
@@ -46,6 +48,7 @@ _CLUES = (
 )
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     """Whether a variable or key called this holds a secret, rather than says where one is."""
     name = name.rpartition("/")[2]  # An annotation's prefix is a domain, like rbac.authorization.k8s.io.
@@ -63,6 +66,8 @@ def _hide_assigned(found: re.Match[str]) -> str:
 
 
 def redact_text(text: str) -> str:
+    if len(text) <= _SHORT and "PRIVATE KEY" not in text:
+        return _redact_short(text)
     # A key spans lines. The rest goes block by block, as most blocks of a large log need no search.
     text = _PRIVATE_KEY.sub(REDACTED, text) if "PRIVATE KEY" in text else text
     return "".join(map(_redact_block, _BLOCK.findall(text)))
@@ -76,6 +81,10 @@ def _redact_block(text: str) -> str:
     for pattern in _AFTER_A_PREFIX:
         text = pattern.sub(rf"\1{REDACTED}", text)
     return _ASSIGNMENT.sub(_hide_assigned, text)
+
+
+# Kubernetes objects repeat the same few short strings endlessly.
+_redact_short = lru_cache(maxsize=8192)(_redact_block)
 
 
 def redact(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """What every service has: a NATS connection, health routes, metrics and an orderly stop."""
 
 import asyncio
+import gc
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
@@ -68,5 +69,6 @@ async def run_service(
         _add_health_routes(context)
         work = await service.start(context)
         async with serving(context.app, service.address) as url:
+            gc.freeze()  # What was imported lives for ever; scanning it stalls the loop for a third of a second.
             on_ready(url)
             await work()

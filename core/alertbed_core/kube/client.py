@@ -10,6 +10,8 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
+from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import aiohttp
 from kubernetes_asyncio import config
@@ -19,7 +21,7 @@ from alertbed_core.bus.messages import ClusterAccess
 from alertbed_core.errors import InputError, explain
 from alertbed_core.kube.api import TABLE, KubeError, Object, Resource, Row, Table, dig
 from alertbed_core.schema import suggestion
-from alertbed_core.settings import IN_CLUSTER
+from alertbed_core.settings import IN_CLUSTER, is_loopback
 from alertbed_core.tasks import map_bounded
 
 REQUEST_TIMEOUT = 30
@@ -31,6 +33,8 @@ _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryL
 
 class KubeClient:
     def __init__(self, configuration: Configuration, renew: Callable[[], Awaitable[None]] | None = None) -> None:
+        # With it on, aiohttp searches the environment in a thread before every request.
+        configuration.trust_env = bool(getproxies()) and not is_loopback(urlsplit(str(configuration.host)).hostname or "")
         self._api = ApiClient(configuration)
         self._renew = renew
         self._resources: list[Resource] = []

@@ -28,6 +28,14 @@ _ANY_CHILD_KIND = ("deployments", "statefulsets", "daemonsets", "replicasets", "
 class KubernetesTools:
     def __init__(self, client: KubeClient) -> None:
         self._client = client
+        self._read: dict[tuple[str, str, str], Object] = {}
+
+    async def _object(self, kind: str, namespace: str, name: str) -> Object:
+        """Several tools start from the same object, and an investigation need read it only once."""
+        key = ((await self._client.resource(kind)).name, namespace, name)
+        if key not in self._read:
+            self._read[key] = await self._client.get(*key)
+        return self._read[key]
 
     def object_tools(self) -> list[Tool]:
         # Folding lines that look alike would garble YAML.
@@ -55,12 +63,12 @@ class KubernetesTools:
 
     async def k8s_get(self, kind: str, name: str, namespace: str = "", part: str = "") -> Output:
         """One object as YAML, or only a part of it, like spec.containers."""
-        obj = await self._client.get(kind, namespace, name)
+        obj = await self._object(kind, namespace, name)
         return Output(object_text(obj, part), obj)
 
     async def k8s_describe(self, kind: str, name: str, namespace: str = "") -> Output:
         """One object as YAML, with its events."""
-        obj = await self._client.get(kind, namespace, name)
+        obj = await self._object(kind, namespace, name)
         try:
             events = await self._events(ref(obj).namespace, obj["kind"], name)
             about_events = events_text(events)
@@ -104,7 +112,7 @@ class KubernetesTools:
 
         if container:
             return Output(await read(container))
-        names = [found["name"] for found in containers((await self._client.get("pods", namespace, pod))["spec"])]
+        names = [found["name"] for found in containers((await self._object("pods", namespace, pod))["spec"])]
         parts, errors = [], []
         for name in names:
             try:
@@ -118,13 +126,13 @@ class KubernetesTools:
 
     async def k8s_owners(self, kind: str, name: str, namespace: str = "") -> Output:
         """The chain of owners above an object, up to its workload."""
-        chain = [await self._client.get(kind, namespace, name)]
+        chain = [await self._object(kind, namespace, name)]
         note = ""
         while (owners := dig(chain[-1], "metadata.ownerReferences")) and len(chain) < _MAX_OWNERS:
             owner = next((owner for owner in owners if owner.get("controller")), owners[0])
             group = owner["apiVersion"].rpartition("/")[0]
             try:
-                chain.append(await self._client.get(f"{owner['kind']}.{group}", namespace, owner["name"]))
+                chain.append(await self._object(f"{owner['kind']}.{group}", namespace, owner["name"]))
             except KubeError as error:
                 note = f"\nowned by {owner['kind']}/{owner['name']}, which cannot be read: {error}"
                 break
@@ -132,7 +140,7 @@ class KubernetesTools:
 
     async def k8s_children(self, kind: str, name: str, namespace: str = "") -> Output:
         """What an object owns, down to its pods, with their state."""
-        parent = await self._client.get(kind, namespace, name)
+        parent = await self._object(kind, namespace, name)
         labels = label_selector(dig(parent, "spec.selector.matchLabels", {}).items())
         family = {parent["metadata"]["uid"]}
         parts, children = [], []

@@ -96,6 +96,7 @@ class Library:
         self, problem: Problem, cluster: Cluster, runbooks: Sequence[Runbook] | None, opened: AsyncExitStack
     ) -> Toolbox:
         toolbox = Toolbox()
+        kubernetes = KubernetesTools(cluster.client) if cluster.client else None
         toolbox.warnings += self._warnings
         for name, spec in self._specs.items():
             try:
@@ -105,7 +106,7 @@ class Library:
                 if spec.is_definition:
                     tools, instructions = await self._defined(name, spec, cluster, opened)
                 else:
-                    tools, instructions = self._built_in(name, spec, problem, cluster, runbooks)
+                    tools, instructions = self._built_in(name, spec, problem, kubernetes, runbooks)
             except Exception as error:
                 self._warn(toolbox.warnings, name, str(error) if isinstance(error, ToolError) else explain(error))
                 continue
@@ -128,13 +129,18 @@ class Library:
         return ([*tools, *python.tools], python.instructions) if python else (tools, "")
 
     def _built_in(
-        self, name: str, spec: ToolsetSpec, problem: Problem, cluster: Cluster, runbooks: Sequence[Runbook] | None
+        self,
+        name: str,
+        spec: ToolsetSpec,
+        problem: Problem,
+        kubernetes: KubernetesTools | None,
+        runbooks: Sequence[Runbook] | None,
     ) -> tuple[list[Tool], str]:
         match name:
-            case "kubernetes/core" if cluster.client:
-                return KubernetesTools(cluster.client).object_tools(), ""
-            case "kubernetes/logs" if cluster.client:
-                return KubernetesTools(cluster.client).log_tools(), ""
+            case "kubernetes/core" if kubernetes:
+                return kubernetes.object_tools(), ""
+            case "kubernetes/logs" if kubernetes:
+                return kubernetes.log_tools(), ""
             case "prometheus/metrics" if url := spec.config.get("prometheus_url") or self._settings.prometheus:
                 return PrometheusTools(url, spec.config.get("headers") or {}, problem).tools(), ""
             case "runbook":
