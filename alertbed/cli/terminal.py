@@ -1,6 +1,8 @@
 """Printing. Results go to standard output and everything else to standard error."""
 
+import io
 import json
+import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from alertbed.text import printable
+
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="replace")  # A terminal that is not UTF-8 should not end a run.
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
@@ -51,5 +56,11 @@ def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> Non
         table.add_column(column, overflow="fold")
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    if out.is_terminal:
+        out.print(table)
+        return
     # A pipe or a CI log has no width, and wrapped cells cannot be searched.
-    (out if out.is_terminal else Console(width=240, highlight=False)).print(table)
+    wide = Console(width=240, highlight=False)
+    with wide.capture() as drawn:
+        wide.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)

@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -24,6 +25,14 @@ _PLAIN_WORDS = {
     "dict_type": "expected keys and values",
     "list_type": "expected a list",
     "string_type": "expected text. Put it in quotes if it holds a colon or brackets",
+}
+_SLIPS = {
+    r"\A\s*\Z": "The file is empty, or ends early",
+    r"^```": "Remove the Markdown fence",
+    "\xa0": "Replace the non-breaking space with an ordinary one",
+    r",\s*[]}]": "Remove the comma before the closing bracket",
+    r"^\s*(//|/\*)": "Remove the comment",
+    r"^ *\t+[^\s\"]": "Indent with spaces, not tabs",
 }
 
 
@@ -48,6 +57,21 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", text).removesuffix("\x1a")
 
 
+def _fix(text: str, line: int) -> str:
+    """Parsers name the token that they met, which is seldom the cause."""
+    near = "\n".join(text.split("\n")[max(0, line - 2) : line])
+    return next((f". {fix}" for pattern, fix in _SLIPS.items() if re.search(pattern, near, re.M)), "")
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise InputError(f"{path}: not valid TOML: {error}{_fix(text, int(line[1])) if line else ''}") from None
+
+
 def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
@@ -56,7 +80,9 @@ def parse_json(text: str, path: Path) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
+        raise InputError(
+            f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}{_fix(text, error.lineno)}"
+        ) from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
 
@@ -134,8 +160,7 @@ class YamlFile:
             return cls(path, loader.construct_document(root) if root else {}, root)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            fix = ". Indent with spaces, not tabs" if r"'\t'" in str(error.problem) else ""
-            raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{fix}") from None
+            raise InputError(f"{path}:{line}: not valid YAML: {error.problem}{_fix(text, line)}") from None
         except (yaml.YAMLError, RecursionError) as error:
             raise InputError(f"{path}: not valid YAML: {str(error).splitlines()[0]}") from None
 

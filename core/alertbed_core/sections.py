@@ -18,6 +18,7 @@ Sections = dict[str, str]
 _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _NUMBERING = re.compile(r"^\W*(?:\d+(?:\.\d+)*(?:[.):]|\s)|[ivx]+[.)]\s|[a-z][.)]\s)")
 _BOLD_LINE = re.compile(r"(?:\d+[.)]\s+)?(\*\*|__)(?P<title>(?:(?!\1).){1,80})\1:?\s*(?P<rest>.*)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _BOLD_LEVEL = 7
 _PLACEHOLDERS = {"", "na", "none", "null", "notapplicable"}
 
@@ -138,7 +139,9 @@ def parse_markdown(text: str, titles: Iterable[str] = ()) -> Sections:
     """Splits Markdown at its headings. `titles` are those expected, which settles doubtful lines."""
     titles = list(titles)
     known = {title_key(title) for title in (*titles, *DEFAULT_INSTRUCTIONS)}
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    # Reports are pasted from web pages, and piped from terminals.
+    text = _COLOUR.sub("", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    lines = re.split(r"\r\n?|\n", text)
     blocks = markdown_blocks("\n".join(lines))
     headings = _section_headings(list(_headings(lines, blocks, known)), lines, known)
     if not headings:

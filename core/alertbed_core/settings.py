@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import re
-import tomllib
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,7 +12,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 
 from alertbed_core.contract import Contract, default_contract
 from alertbed_core.errors import InputError
-from alertbed_core.files import KeyPath, dotted, in_file, read_text, validate
+from alertbed_core.files import KeyPath, dotted, in_file, read_toml, validate
 from alertbed_core.matchers import Matchers
 from alertbed_core.reports import Term
 from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
@@ -170,13 +169,6 @@ def _from_environment() -> dict[str, Any]:
         raise InputError(f"{ENV_PREFIX}{name.upper()}: not valid JSON: {error.__cause__}") from None
 
 
-def _from_file(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-
-
 def load_settings(**flags: Any) -> Settings:
     """A flag that is None or an empty list was not given."""
     given = {name: value for name, value in flags.items() if value is not None and value != []}
@@ -193,7 +185,8 @@ def load_settings(**flags: Any) -> Settings:
             return f"{ENV_PREFIX}{name.upper()} {inside}".strip()
         return in_file(SETTINGS_FILE)(keys)
 
-    return validate(Settings, _from_file(SETTINGS_FILE) | borrowed | variables | given, place)
+    saved = read_toml(SETTINGS_FILE) if SETTINGS_FILE.exists() else {}
+    return validate(Settings, saved | borrowed | variables | given, place)
 
 
 def cache_folder() -> Path:

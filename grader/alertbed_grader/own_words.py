@@ -1,6 +1,7 @@
 """What a report says itself. Pasting the evidence is not the same as understanding it."""
 
 import re
+import unicodedata
 
 from alertbed_core.reports import Report
 from alertbed_core.sections import markdown_blocks
@@ -39,7 +40,7 @@ def own_words(report: Report) -> str:
 
 def states(text: str, fact: str) -> bool:
     """Regardless of case and spacing, but whole: 24Mi is not stated by 1024Mi, nor 1.2 by 1.2.3."""
-    fact = fact.strip()
+    text, fact = (unicodedata.normalize("NFKC", part).strip() for part in (text, fact))
     spelled = r"[\s*`\\]*".join(map(re.escape, "".join(fact.split())))
     before = r"(?<!\d)(?<!\d\.)" if fact[0].isdigit() else r"(?<![^\W_])" if fact[0].isalpha() else ""
     after = r"(?!\.?\d)" if fact[-1].isdigit() else ""

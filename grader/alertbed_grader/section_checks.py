@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 from alertbed_core.contract import Contract
@@ -22,7 +23,7 @@ def excerpt(text: str, length: int = 160) -> str:
 
 def _squeezed(text: str) -> str:
     """Without case, spacing, or the marks of Markdown emphasis and escapes."""
-    return re.sub(r"[\s*`\\]+", "", text.casefold())
+    return re.sub(r"[\s*`\\]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _why_absent(sections: Mapping[str, str], title: str) -> str:

@@ -39,6 +39,10 @@ def write_case(text, folder="case", encoding="utf-8"):
         ("expected_output: a\nmatch: {pod: '~('}", ":2: match.pod: '~(' is not a valid regular expression"),
         ("ground_truth: {actions: {}}", ":1: ground_truth: this checks nothing"),
         ("", ":1: a case needs expected_output, expected_sections, ground_truth or assertions"),
+        (
+            "tags: [a]\nground_truth:\xa0\n  cause: x",
+            ":3: not valid YAML: mapping values are not allowed here. Replace the non-b",
+        ),
         ("- a", ":1: expected keys and values"),
     ],
 )

@@ -23,6 +23,7 @@ TWO = {"Summary": "It broke.", "Root Cause Analysis": "No memory."}
         "Summary\n-------\nIt broke.\nRoot Cause Analysis\n-----\nNo memory.",
         "\ufeff## Summary\r\nIt broke.\r\n## Root Cause Analysis\r\nNo memory.\r\n",
         "Here you are:\n```markdown\n## Summary\nIt broke.\n## Root Cause Analysis\nNo memory.\n```",
+        "\x1b[1m## Summary\x1b[0m\nIt broke.\n##\xa0Root\xa0Cause Analysis\nNo memory.",
         json.dumps(TWO),
         json.dumps(json.dumps(TWO)),
         f"Sure!\n```json\n{json.dumps({'sections': TWO})}\n```\nAnything else?",

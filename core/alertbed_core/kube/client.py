@@ -34,7 +34,9 @@ _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryL
 class KubeClient:
     def __init__(self, configuration: Configuration, renew: Callable[[], Awaitable[None]] | None = None) -> None:
         # With it on, aiohttp searches the environment in a thread before every request.
-        configuration.trust_env = bool(getproxies()) and not is_loopback(urlsplit(str(configuration.host)).hostname or "")
+        configuration.trust_env = bool(getproxies()) and not is_loopback(
+            urlsplit(str(configuration.host)).hostname or ""
+        )
         self._api = ApiClient(configuration)
         self._renew = renew
         self._resources: list[Resource] = []
