@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from alertbed.cli import bed_commands, case_commands, cluster_commands, run_commands
+from alertbed.cli import bed_commands, case_commands, cluster_commands, judge_commands, run_commands
 from alertbed.cli.terminal import complain
 from alertbed_core.errors import AlertbedError, BedError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
 app.add_typer(run_commands.app)
 app.add_typer(case_commands.app)
 app.add_typer(bed_commands.app)
+app.add_typer(judge_commands.app)
 app.add_typer(cluster_commands.lab, name="lab")
 app.add_typer(cluster_commands.snapshot, name="snapshot")
 

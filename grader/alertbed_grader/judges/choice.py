@@ -6,6 +6,9 @@ from pathlib import Path
 from alertbed_core.errors import InputError
 from alertbed_core.settings import Settings
 from alertbed_grader.judges.judge import Judge
+from alertbed_grader.judges.llm import LlmJudge
+from alertbed_grader.judges.local.entailment import DEFAULT_MODEL, EntailmentModel
+from alertbed_grader.judges.local.judge import LocalJudge
 
 _LOCAL_NEEDS = ("torch", "transformers")
 
@@ -38,6 +41,6 @@ def load_judge(settings: Settings) -> Judge | None:
     check_judge(settings)
     if settings.judge == "none":
         return None
-    from alertbed_grader.judges.llm import LlmJudge
-
+    if _is_local(settings.judge):
+        return LocalJudge(settings.judge, EntailmentModel(settings.judge.partition(":")[2] or DEFAULT_MODEL))
     return LlmJudge(settings)
