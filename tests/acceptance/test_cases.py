@@ -41,7 +41,7 @@ def write_case(text, folder="case", encoding="utf-8"):
         ("", ":1: a case needs expected_output, expected_sections, ground_truth or assertions"),
         (
             "tags: [a]\nground_truth:\xa0\n  cause: x",
-            ":3: not valid YAML: mapping values are not allowed here. Replace the non-b",
+            ":3: not valid YAML: could not find expected ':'. Replace the non-b",
         ),
         ("- a", ":1: expected keys and values"),
     ],

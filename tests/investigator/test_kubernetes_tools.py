@@ -2,8 +2,11 @@ import json
 import shutil
 
 import pytest
+import yaml
 
+from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.kube import client
+from alertbed_core.kube.kubeconfig import write_kubeconfig
 from tests.support.evidence import toolbox_for
 from tests.support.paths import ZOO
 
@@ -75,3 +78,26 @@ async def test_a_namespace_that_was_not_captured_is_not_empty(snapshots, tmp_pat
     async with toolbox_for(snapshots, tmp_path / "zoo") as toolbox:
         calls = [await toolbox.call("k8s_list", {"kind": "pods", "namespace": name}) for name in ("zoo", "pen", "")]
     assert [call.status for call in calls] == ["ok", "not_recorded", "not_recorded"]
+
+
+async def test_an_expired_credential_is_fetched_again(snapshots, tmp_path):
+    first, second = (snapshots.grant(Snapshot(ZOO / "snapshot")) for _ in range(2))
+    kubeconfig, issued = tmp_path / "kubeconfig", tmp_path / "issued.json"
+    version = "client.authentication.k8s.io/v1"
+
+    def issue(access):
+        issued.write_text(
+            json.dumps({"apiVersion": version, "kind": "ExecCredential", "status": {"token": access.token}})
+        )
+
+    write_kubeconfig(kubeconfig, "c", first)
+    config = yaml.safe_load(kubeconfig.read_text())
+    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": "cat", "args": [str(issued)]}}
+    kubeconfig.write_text(json.dumps(config))
+    issue(first)
+
+    async with await client.KubeClient.from_kubeconfig(kubeconfig) as kube:
+        before = await kube.table("nodes")
+        snapshots.revoke(first)
+        issue(second)
+        assert await kube.table("nodes") == before
