@@ -9,9 +9,7 @@ import os
 import sys
 from typing import TextIO, cast
 
-import uvloop
-
-from alertbed.bed.services import Orders, ServiceName, build_service
+from alertbed.bed.services import Orders, ServiceName, build_service, run_on_its_loop
 from alertbed_core.errors import AlertbedError
 from alertbed_core.logs import configure_logging
 from alertbed_core.processes import stop_on_signals
@@ -35,4 +33,5 @@ if __name__ == "__main__":
     # Keep the pipe for ourselves: libraries and users' tools print to standard output too.
     with os.fdopen(os.dup(1), "w", buffering=1) as pipe:
         os.dup2(2, 1)
-        uvloop.run(_main(cast(ServiceName, sys.argv[1]), pipe))
+        service_name = cast(ServiceName, sys.argv[1])
+        run_on_its_loop(service_name, _main(service_name, pipe))

@@ -1,6 +1,10 @@
 """Builds a service by name, importing only what that one needs."""
 
-from typing import Literal
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, Literal
+
+import uvloop
 
 from alertbed_core.schema import Data
 from alertbed_core.service import Service
@@ -16,6 +20,11 @@ class Orders(Data):
     settings: Settings
     trial_toolsets: dict[str, Toolsets] = {}
     skip_broken_cases: bool = False
+
+
+def run_on_its_loop(name: ServiceName, main: Coroutine[Any, Any, None]) -> None:
+    # Only intake needs uvloop's speed, and uvloop logs tracebacks when a TLS connection is cut short.
+    (uvloop.run if name == "receiver" else asyncio.run)(main)
 
 
 def build_service(name: ServiceName, orders: Orders) -> Service:

@@ -73,9 +73,7 @@ def up(
 
 
 def _serve_one(name: "ServiceName", **flags: Any) -> None:
-    import uvloop
-
-    from alertbed.bed.services import Orders, build_service
+    from alertbed.bed.services import Orders, build_service, run_on_its_loop
     from alertbed_core.processes import stop_on_signals
     from alertbed_core.service import run_service
 
@@ -87,7 +85,7 @@ def _serve_one(name: "ServiceName", **flags: Any) -> None:
             service, settings, stop_on_signals(), lambda url: terminal.say(f"The {name} is ready at {url}")
         )
 
-    uvloop.run(serve())
+    run_on_its_loop(name, serve())
 
 
 @app.command(epilog="Example: alertbed receiver --nats nats://127.0.0.1:4222", rich_help_panel=_ONE_SERVICE)

@@ -88,7 +88,7 @@ def configure_for_visit(data: Path | None, nats: str | None) -> "Settings":
 
 def run_until_signal(work: Callable[[], Awaitable[T]], *, status_on_signal: int = INTERRUPTED) -> T:
     """Ctrl-C and SIGTERM cancel the work, so that whatever it started is stopped."""
-    import uvloop
+    import asyncio
 
     from alertbed_core.processes import stop_on_signals
     from alertbed_core.tasks import first_of
@@ -97,4 +97,4 @@ def run_until_signal(work: Callable[[], Awaitable[T]], *, status_on_signal: int 
         await stop_on_signals().wait()
         raise typer.Exit(status_on_signal)
 
-    return uvloop.run(first_of(interruption(), work()))
+    return asyncio.run(first_of(interruption(), work()))

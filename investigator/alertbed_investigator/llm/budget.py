@@ -3,8 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from alertbed_core.bus.messages import Spending
@@ -73,8 +73,8 @@ class Wallet:
         if cap:
             raise RetryLaterError("max_cost_per_hour is spent", delay=60)
 
-    @asynccontextmanager
-    async def holding(self, dollars: float) -> AsyncIterator[None]:
+    @contextmanager
+    def holding(self, dollars: float) -> Iterator[None]:
         self._held.append(dollars)
         try:
             yield

@@ -63,7 +63,7 @@ class _Investigation:
         try:
             async with asyncio.timeout_at(budget.last_moment):
                 await wallet.admit(2 * budget.conclusion_dollars)
-                async with wallet.holding(budget.conclusion_dollars):
+                with wallet.holding(budget.conclusion_dollars):
                     return await self._investigate()
         except RunBudgetSpentError as spent:
             return self._report("out_of_budget", str(spent))
@@ -103,7 +103,7 @@ class _Investigation:
             size = estimate_tokens([self._talk.messages(Features(False, True)), tool_schemas(tools)])
             if limit := self._budget.limit_reached(size):
                 return f"{limit} is reached"
-            async with self._shared.wallet.holding(self._budget.dollars_for(size)):
+            with self._shared.wallet.holding(self._budget.dollars_for(size)):
                 reply = await self._ask(self._talk.messages, tools)
             requests = native_requests(reply.message)
             if not requests:
