@@ -25,7 +25,7 @@ from alertbed_grader.hooks.session import hook_session
 from alertbed_grader.judges.choice import check_judge
 from alertbed_investigator.choice import check_investigator
 
-_PATIENCE = timedelta(seconds=30)  # A deployed bed waits out any outage of its model, but a run has to end.
+_PATIENCE = timedelta(minutes=1)  # A deployed bed waits out any outage of its model, but a run has to end.
 
 
 def settings_for(run: Run, settings: Settings) -> Settings:

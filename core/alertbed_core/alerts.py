@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from alertbed_core.redaction import redact_text
+from alertbed_core.redaction import redact, redact_text
 from alertbed_core.schema import Data
 
 TRIAL_LABEL = "alertbed_trial"
@@ -34,6 +34,12 @@ def trial_of(labels: Labels) -> str | None:
     return digest(labels[TRIAL_LABEL]) if TRIAL_LABEL in labels else None
 
 
+def parse_alert_id(alert_id: str) -> tuple[str, datetime]:
+    """Its series and its start."""
+    series, _, start = alert_id.partition("-")
+    return series, datetime.strptime(f"{start}Z", "%Y%m%d%H%M%S%f%z")
+
+
 class Alert(Data):
     fingerprint: str
     status: Literal["firing", "resolved"]
@@ -55,15 +61,15 @@ class Alert(Data):
 
     @cached_property
     def id(self) -> str:
-        return f"{self.series}-{self.starts_at:%Y%m%d%H%M%S%f}"
+        return f"{self.series}-{self.starts_at.year:04}{self.starts_at:%m%d%H%M%S%f}"
 
     def redacted(self) -> Self:
         """A copy to store and show. Take the id from the original, as labels may change."""
         return type(self)(
             fingerprint=self.fingerprint,
             status=self.status,
-            labels={name: redact_text(value) for name, value in self.labels.items() if name != TRIAL_LABEL},
-            annotations={name: redact_text(value) for name, value in self.annotations.items()},
+            labels=redact({name: value for name, value in self.labels.items() if name != TRIAL_LABEL}),
+            annotations=redact(self.annotations),
             starts_at=self.starts_at,
             ends_at=self.ends_at,
             generator_url=redact_text(self.generator_url),

@@ -101,6 +101,8 @@ def validate(model: type[M], data: Any, place: Callable[[KeyPath], str], context
     """Build a model, or raise one line for each mistake. `place` says where a key is written."""
     try:
         return model.model_validate(data, context=context)
+    except RecursionError:
+        raise InputError(f"{place(())}: nested too deeply") from None
     except ValidationError as invalid:
         lines = [f"{place(error['loc'])}: {cause_of(error)}" for error in invalid.errors()]
         raise InputError("\n".join(lines)) from None

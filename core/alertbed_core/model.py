@@ -25,6 +25,7 @@ Message = dict[str, Any]
 BYTES_PER_TOKEN = 3  # On the safe side for YAML and logs.
 _LONGEST_WAIT = 3600
 _OVERFLOW = re.compile(r"context.{0,12}(?:length|size|window)|too many tokens|(?:prompt|input) is too long", re.I)
+_NO_ACCESS = re.compile(r"\bkey\b|access|permission|authori|credential|region", re.I)
 _WRONG_SETTING = re.compile(
     r"insufficient_quota|credit balance|api.key.{0,20}(?:invalid|not valid|must be set)"
     r"|(?:invalid|incorrect|missing) (?:api.key|credentials)"
@@ -130,8 +131,8 @@ class Model:
 
     @property
     def down_for(self) -> float:
-        """Seconds since it began to fail, with no answer since. A rate limit is not being down."""
-        return time.monotonic() - self._down_since if self._down_since else 0
+        """Seconds since it began to fail, with no answer since. The wait that it first asked for does not count."""
+        return max(0, time.monotonic() - self._down_since) if self._down_since else 0
 
     async def complete(self, messages: list[Message], usage: Usage, **options: Any) -> Reply:
         """One request, never retried here. What it costs is added to `usage`."""
@@ -162,14 +163,15 @@ class Model:
             or (status != 429 and _OVERFLOW.search(said))
         ):
             return ContextOverflowError(said)
-        if status in (401, 402, 403, 404) or _WRONG_SETTING.search(said):
+        # A 403 may be about this request alone, as when a moderation filter objects to an alert's text.
+        about_access = _WRONG_SETTING.search(said) or (status == 403 and _NO_ACCESS.search(said))
+        if status in (401, 402, 404) or about_access:
             fix = "Check the model's name, its key (the provider's usual variable, or ALERTBED_API_KEY) and --api-base."
             return InputError(f"{self._flag} {self.name} was refused: {said}\n{fix}")
-        if status in (400, 422):
+        if status in (400, 403, 422):
             return RequestRefusedError(said)
         wait = _retry_after(error)
         self._quiet_until = max(self._quiet_until, time.monotonic() + (wait or 0))
-        if status != 429:
-            self._down_since = self._down_since or time.monotonic()
+        self._down_since = self._down_since or time.monotonic() + (wait or 0)
         reason = f"{self.name} is unavailable: {said or 'it did not answer in time'}"
         return ModelUnavailableError(reason, retry_after=wait, rate_limited=status == 429)

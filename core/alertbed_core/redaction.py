@@ -10,12 +10,15 @@ _SECRET_WORD = (
     r"(?:pass(?:word|wd|phrase)|[_.-]pass|pwd|secret|token|credentials?"
     r"|(?:api|access|account|auth|app|client|encryption|license|master|private|secret|signing)[_.-]?key)"
 )
-_SECRET_NAME = re.compile(rf"{_SECRET_WORD}s?(?:[_.-]|$)|[_.-]key$|^pass$|authorization|cookie|salt$", re.I)
-_NAMES_A_PLACE = re.compile(r"(?:file|path|dir|name|url|uri|host|port|ttl|enabled|ref|length|mode)$", re.I)
+_SECRET_NAME = re.compile(rf"{_SECRET_WORD}(?:s?$|[_.-])|[.-]key$|(?-i:_KEY$)|^pass$|authorization|cookie|salt$", re.I)
+_NO_SECRET_NAME = re.compile(
+    r"(?:file|path|dir|name|url|uri|host|port|ttl|enabled|ref|length|mode|count|limit|timeout|seconds|tokens)$", re.I
+)
 
-# Each of these starts at a literal or bounds its repeats, so that a huge line costs linear time.
 _SHORT = 80
 _BLOCK = re.compile(r"(?s:.{1,4096}).*\n?")
+
+# Each pattern starts at a literal or bounds its repeats, so that a huge line costs linear time.
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)", re.S
 )
@@ -32,19 +35,29 @@ _AFTER_A_PREFIX = [
     re.compile(r"([?&](?:key|sig|signature|x-amz-signature|code)=)[^\s&\"']+", re.I),
     re.compile(rf"(--[\w-]{{0,30}}{_SECRET_WORD} )(?!-)\S+", re.I),
 ]
-_ASSIGNMENT = re.compile(
-    rf"(?P<name>{_SECRET_WORD}\\?[\"']?(?P<sign> ?=>? ?| ?:[ \t]*))"
-    r"(?P<value>\\\"[^\"\n]*\\\"|\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'|[^\s\"'&]+)(?P<more>(?= [a-z]))?",
-    re.I,
+_ASSIGNED = (
+    r"\\?[\"']?(?P<sign> ?=>? ?| ?:[ \t]*))"
+    r"(?P<value>\\\"[^\"\n]*\\\"|\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'|(?:[^\s\"'&]|&(?!\w+=))+)(?P<more>(?= [a-z]))?"
 )
+_ASSIGNMENT = re.compile(rf"(?P<head>(?P<name>{_SECRET_WORD}|cookie){_ASSIGNED}", re.I)
+_VARIABLE = re.compile(rf"(?P<head>\b(?P<name>(?=\w{{0,60}}(?:KEY|PASS|SECRET|TOKEN))[A-Z0-9_]{{5,80}}+){_ASSIGNED}")
+# Objects as other programs print them, in YAML or JSON.
+_NAME_AND_VALUE = re.compile(
+    r"(?P<head>name\"?: *\"?(?P<name>[\w.-]{1,80})\"?,?\s{1,80}\"?value\"?(?P<sign>: *))"
+    r"(?P<value>\"(?:[^\"\\\n]|\\.)*\"|[^\n]+)(?P<more>(?!))?"
+)
+_A_SECRET = re.compile(r"kind\"?: *\"?Secret\b")
+_DATA = re.compile(r"^(?:- )?( *)(?:data|stringData):\n(?:\1 +.*\n?)+|\"(?:data|stringData)\": *\{[^{}]*}", re.M)
+_DATA_VALUE = re.compile(r"(?<=: )[\w+/=]+$|(?<=\": \")[^\"]+|(?<=\":\")[^\"]+", re.M)
 _NO_VALUE = re.compile(
     r"\W*|true|false|null|nil|none|empty|unset|missing|expired|invalid|required|<\w+>|\$[({].*|\[redacted].*",
     re.I,
 )
+_OBJECT_NAME = re.compile(r"[`*]*(?:[a-z]{2,12}|[a-z]+(?:-[a-z]+\d?)+)[`*.,;)]*")
 _CLUES = (
     *("pass", "pwd", "secret", "token", "credential", "key", "authorization", "bearer", "@", "sig", "code="),
     *("eyj", "akia", "asia", "aiza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "sk-"),
-    *("k_live", "k_test", "hooks.slack"),
+    *("k_live", "k_test", "hooks.slack", "cookie"),
 )
 
 
@@ -52,7 +65,7 @@ _CLUES = (
 def is_secret_name(name: str) -> bool:
     """Whether a variable or key called this holds a secret, rather than says where one is."""
     name = name.rpartition("/")[2]  # An annotation's prefix is a domain, like rbac.authorization.k8s.io.
-    return bool(_SECRET_NAME.search(name)) and not _NAMES_A_PLACE.search(name)
+    return bool(_SECRET_NAME.search(name)) and not _NO_SECRET_NAME.search(name)
 
 
 def _hide_assigned(found: re.Match[str]) -> str:
@@ -60,15 +73,26 @@ def _hide_assigned(found: re.Match[str]) -> str:
     bare = value.strip("\\\"'")
     # "cannot fetch token: connection refused" is a sentence, and the evidence is in it.
     prose = ":" in found["sign"] and found["more"] is not None and value.isalpha()
-    if prose or _NO_VALUE.fullmatch(bare.rstrip(",;}")):
+    # "a missing Secret: payments-db" gives a name.
+    is_object = found["name"].lower() == "secret" and ":" in found["sign"] and _OBJECT_NAME.fullmatch(bare)
+    if prose or is_object or _NO_VALUE.fullmatch(bare.rstrip(",;}")):
         return found[0]
-    return found["name"] + value.replace(bare, REDACTED)
+    return found["head"] + value.replace(bare, REDACTED)
+
+
+def _hide_if_named_so(found: re.Match[str]) -> str:
+    return _hide_assigned(found) if is_secret_name(found["name"]) else found[0]
 
 
 def redact_text(text: str) -> str:
-    if len(text) <= _SHORT and "PRIVATE KEY" not in text:
-        return _redact_short(text)
-    # A key spans lines. The rest goes block by block, as most blocks of a large log need no search.
+    return _redact_short(text) if len(text) <= _SHORT else _redact_whole(text)
+
+
+def _redact_whole(text: str) -> str:
+    # These span lines. The rest goes block by block, as most blocks of a large log need no search.
+    if "Secret" in text and _A_SECRET.search(text):
+        text = _DATA.sub(lambda data: _DATA_VALUE.sub(REDACTED, data[0]), text)
+    text = _NAME_AND_VALUE.sub(_hide_if_named_so, text)
     text = _PRIVATE_KEY.sub(REDACTED, text) if "PRIVATE KEY" in text else text
     return "".join(map(_redact_block, _BLOCK.findall(text)))
 
@@ -80,11 +104,11 @@ def _redact_block(text: str) -> str:
     text = _WHOLE_SECRETS.sub(REDACTED, text)
     for pattern in _AFTER_A_PREFIX:
         text = pattern.sub(rf"\1{REDACTED}", text)
-    return _ASSIGNMENT.sub(_hide_assigned, text)
+    return _VARIABLE.sub(_hide_if_named_so, _ASSIGNMENT.sub(_hide_assigned, text))
 
 
 # Kubernetes objects repeat the same few short strings endlessly.
-_redact_short = lru_cache(maxsize=8192)(_redact_block)
+_redact_short = lru_cache(maxsize=8192)(_redact_whole)
 
 
 def redact(value: Any) -> Any:
@@ -114,4 +138,5 @@ def _redact_field(parent: dict[str, Any], key: str) -> Any:
         return redact(value)
     name = str(parent.get("name", "")) if key == "value" else key
     holds_a_copy = key == "kubectl.kubernetes.io/last-applied-configuration"
-    return REDACTED if holds_a_copy or is_secret_name(name) else redact_text(value)
+    names_an_object = key == "secret" and _OBJECT_NAME.fullmatch(value)
+    return REDACTED if holds_a_copy or (is_secret_name(name) and not names_an_object) else redact_text(value)

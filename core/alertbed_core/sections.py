@@ -4,8 +4,9 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -19,6 +20,7 @@ _BLOCKS = MarkdownIt("commonmark", {"html": False}).disable("inline")
 _NUMBERING = re.compile(r"^\W*(?:\d+(?:\.\d+)*(?:[.):]|\s)|[ivx]+[.)]\s|[a-z][.)]\s)")
 _BOLD_LINE = re.compile(r"(?:\d+[.)]\s+)?(\*\*|__)(?P<title>(?:(?!\1).){1,80})\1:?\s*(?P<rest>.*)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_MOST_OBJECTS = 2000
 _BOLD_LEVEL = 7
 _PLACEHOLDERS = {"", "na", "none", "null", "notapplicable"}
 
@@ -64,25 +66,27 @@ def _as_markdown(value: Any) -> str:
     return "" if value is None or value is False else str(value).strip()
 
 
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """The object that a text is, or those that it wraps: in fences, in prose or in a JSON string."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(whole := json.loads(text, strict=False), str):
+            yield from json_objects(whole)
+            return
+    end = 0
+    for opening in islice(re.finditer(r'\{\s*["}]', text), _MOST_OBJECTS):
+        if opening.start() >= end:
+            try:
+                found, end = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
+            except json.JSONDecodeError as broken:
+                end = broken.pos  # What lies inside an object that is cut short is only a part of it.
+            except RecursionError:
+                return
+            else:
+                yield found
+
+
 def find_json_object(text: str) -> dict[str, Any] | None:
-    """The object that a text is, or that it wraps: in a fence, in prose or in a JSON string."""
-    text = text.strip()
-    try:
-        whole = json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        pass
-    else:
-        if isinstance(whole, str):
-            return find_json_object(whole)
-        return whole if isinstance(whole, dict) else None
-    fences = [block.content for block in markdown_blocks(text) if block.type == "fence"]
-    for candidate in (*fences, text):
-        try:
-            found: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(candidate, candidate.index("{"))[0]
-        except (ValueError, RecursionError):
-            continue
-        return found
-    return None
+    return next(json_objects(text), None)
 
 
 @dataclass(frozen=True)
@@ -115,23 +119,30 @@ def _headings(lines: list[str], blocks: list[Token], known: set[str]) -> Iterato
                     yield _Heading(bold["title"], _BOLD_LEVEL, number, number + 1, bold["rest"])
 
 
-def _section_headings(headings: list[_Heading], lines: list[str], known: set[str]) -> list[_Heading]:
+def _section_level(headings: list[_Heading], known: set[str]) -> int:
+    """That of the topmost expected title, or else the topmost below the document's own title."""
+    first, *others = headings
+    expected = [heading.level for heading in others if title_key(heading.title) in known]
+    stands_alone = others and all(other.level > first.level for other in others)
+    if title_key(first.title) in known and not (stands_alone and len(expected) > 1):
+        return min([first.level, *expected])
+    if expected:
+        return min(expected)
+    return _section_level(others, known) if stands_alone else min(heading.level for heading in headings)
+
+
+def _section_headings(headings: list[_Heading], known: set[str]) -> list[_Heading]:
     """Drops the document's own title and the subheadings."""
-    if len(headings) > 1 and title_key(headings[0].title) not in known:
-        first, *others = headings
-        if all(other.level > first.level for other in others):
-            return _section_headings(others, lines, known)
+    if not headings:
+        return []
+    level = _section_level(headings, known)
+    # Bold lines have no levels, so among expected titles any other is a subheading.
+    only_known = any(heading.level == _BOLD_LEVEL and title_key(heading.title) in known for heading in headings)
     chosen: list[_Heading] = []
-    for heading in headings:
-        if chosen:
-            parent = chosen[-1]
-            if heading.level > parent.level:
-                continue
-            # Bold lines have no levels, but one that opens a section's body is a subheading.
-            opens_body = not (parent.rest or "".join(lines[parent.body_line : heading.first_line]).strip())
-            if heading.level == _BOLD_LEVEL and opens_body and title_key(heading.title) not in known:
-                continue
-        chosen.append(heading)
+    for heading in headings[headings[0].level < level :]:
+        is_bold_aside = heading.level == _BOLD_LEVEL and only_known and title_key(heading.title) not in known
+        if not chosen or not (heading.level > max(level, chosen[-1].level) or is_bold_aside):
+            chosen.append(heading)
     return chosen
 
 
@@ -143,7 +154,7 @@ def parse_markdown(text: str, titles: Iterable[str] = ()) -> Sections:
     text = _COLOUR.sub("", text.removeprefix("\ufeff")).replace("\xa0", " ")
     lines = re.split(r"\r\n?|\n", text)
     blocks = markdown_blocks("\n".join(lines))
-    headings = _section_headings(list(_headings(lines, blocks, known)), lines, known)
+    headings = _section_headings(list(_headings(lines, blocks, known)), known)
     if not headings:
         wrapped = [b.content for b in blocks if b.type == "fence" and b.info.strip() in ("", "md", "markdown")]
         return parse_markdown(wrapped[0], titles) if wrapped else {}

@@ -39,7 +39,7 @@ def prose_questions(expected: Expectations) -> list[Question]:
 
 def truth_questions(truth: GroundTruth, vocabulary: Vocabulary) -> Iterator[Question]:
     def blaming(objects: list[str]) -> list[str]:
-        return [f"There is a problem with {ObjectRef.parse(text).owner().name}." for text in objects]
+        return [f"The fault is in {ObjectRef.parse(text).owner().name}." for text in objects]
 
     def advising(actions: list[str]) -> list[str]:
         return [f"It is recommended to {vocabulary.actions[action]}." for action in actions]

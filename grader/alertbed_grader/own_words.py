@@ -8,6 +8,8 @@ from alertbed_core.sections import markdown_blocks
 
 # A name or a value in quotes or backticks is still the writer's; a sentence is not.
 _WORDS_IN_A_QUOTE = 5
+_COPIED_RUN = 6
+_PUNCTUATION = "\"'`*_.,;:()[]“”‘’"  # noqa: RUF001
 _QUOTED = re.compile(r'`[^`\n]+`|"[^"\n]+"|“[^”\n]+”')
 
 
@@ -33,15 +35,27 @@ def prose(markdown: str, evidence: str = "") -> str:
     )
 
 
+def _bare(words: list[str]) -> list[str]:
+    return [word.strip(_PUNCTUATION) for word in words]
+
+
 def own_words(report: Report) -> str:
+    """Also without any long run of words from a tool's result, however it is dressed."""
     evidence = "\n".join(call.output for call in report.transcript)
-    return "\n".join(prose(body, evidence) for body in report.sections.values())
+    words = "\n".join(prose(body, evidence) for body in report.sections.values()).split()
+    bare, read = _bare(words), f" {' '.join(_bare(evidence.split()))} "
+    starts = [at for at in range(len(bare) - _COPIED_RUN + 1) if f" {' '.join(bare[at : at + _COPIED_RUN])} " in read]
+    copied = {at + offset for at in starts for offset in range(_COPIED_RUN)}
+    return " ".join("|" if at in copied else word for at, word in enumerate(words))
 
 
 def states(text: str, fact: str) -> bool:
-    """Regardless of case and spacing, but whole: 24Mi is not stated by 1024Mi, nor 1.2 by 1.2.3."""
+    """Regardless of case and spacing, but whole: 24Mi is not in 1024Mi or 24 minutes, nor 500 in 500m."""
     text, fact = (unicodedata.normalize("NFKC", part).strip() for part in (text, fact))
     spelled = r"[\s*`\\]*".join(map(re.escape, "".join(fact.split())))
-    before = r"(?<!\d)(?<!\d\.)" if fact[0].isdigit() else r"(?<![^\W_])" if fact[0].isalpha() else ""
-    after = r"(?!\.?\d)" if fact[-1].isdigit() else ""
+    # A number may follow a letter, as in v2.4.1.
+    before = r"(?<!\d)(?<!\d\.)" if fact[0].isdigit() else r"(?<![^\W_])(?<![^\W_]_)" if fact[0].isalpha() else ""
+    # A plural, or the B of MiB, leaves a word the same. A hyphenated name must not go on.
+    after = r"(?!\.\d)" if fact[-1].isdigit() else "[sb]?"
+    after += rf"(?![{'_-' if '-' in fact else '_'}]?[^\W_])" if fact[-1].isalnum() else ""
     return re.search(before + spelled + after, text, re.I) is not None

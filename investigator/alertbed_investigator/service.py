@@ -7,7 +7,7 @@ from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import TrialBrief
 from alertbed_core.cassettes import Tape
 from alertbed_core.problem import Problem
-from alertbed_core.reports import Report
+from alertbed_core.reports import Report, Usage
 from alertbed_core.service import Context
 from alertbed_core.settings import Settings
 from alertbed_core.toolsets import Toolsets
@@ -52,12 +52,13 @@ class InvestigatorService:
         )  # fmt: skip
         return lambda: tickets.run(context.stop)
 
-    async def _attempt(self, problem: Problem, brief: TrialBrief | None) -> tuple[Report, Tape | None]:
+    async def _attempt(self, problem: Problem, brief: TrialBrief | None, usage: Usage) -> tuple[Report, Tape | None]:
         settings = self._settings
         if brief:
             settings = settings.model_copy(update={"investigator": brief.investigator, "model": brief.model})
         async with AsyncExitStack() as opened:
             toolbox = await self._toolbox(problem, brief, opened)
+            toolbox.usage = usage  # Budgets count what earlier attempts spent.
             report = await investigate(self._investigator(settings), problem, toolbox, settings.timeout)
         return report, record(toolbox) if brief and brief.record else None
 

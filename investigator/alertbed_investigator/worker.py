@@ -13,7 +13,7 @@ from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, T
 from alertbed_core.cassettes import Tape
 from alertbed_core.errors import InputError, RetryLaterError
 from alertbed_core.problem import Incident, Problem
-from alertbed_core.reports import Report
+from alertbed_core.reports import Report, Usage
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import map_bounded
@@ -23,7 +23,7 @@ log = structlog.get_logger()
 
 MAX_ALERTS_SHOWN = 1000
 
-Attempt = Callable[[Problem, TrialBrief | None], Awaitable[tuple[Report, Tape | None]]]
+Attempt = Callable[[Problem, TrialBrief | None, Usage], Awaitable[tuple[Report, Tape | None]]]
 
 
 def _begin(incident: IncidentState) -> dict[str, Any]:
@@ -77,17 +77,17 @@ class Worker:
     async def _report(
         self, state: IncidentState, problem: Problem, brief: TrialBrief | None
     ) -> tuple[Report, Tape | None]:
-        limit = self._settings.max_attempts
+        limit, usage = self._settings.max_attempts, state.spent.model_copy()
         if state.attempts > limit:
             detail = state.last_error or "the worker stopped during each attempt"
-            return await self._give_up(state, Report(stop_reason="error", stop_detail=detail)), None
+            return await self._give_up(state, Report(stop_reason="error", stop_detail=detail, usage=usage)), None
         try:
-            return await self._attempt(problem, brief)
+            return await self._attempt(problem, brief, usage)
         except (RetryLaterError, InputError) as setback:
             # Not this incident's fault, so it costs no attempt.
             if isinstance(setback, RetryLaterError):
                 log.warning("delayed", reason=str(setback), seconds=setback.delay)
-            await self._change(state, lambda found: {"attempts": found.attempts - 1})
+            await self._change(state, lambda found: {"attempts": found.attempts - 1, "spent": usage})
             raise
         except InvestigationError as failure:
             detail = str(failure)
@@ -95,7 +95,7 @@ class Worker:
                 return await self._give_up(state, failure.report), None
             log.warning("attempt failed", attempt=state.attempts, error=detail)
             self._retries.inc()
-            await self._change(state, lambda _: {"last_error": detail})
+            await self._change(state, lambda _: {"last_error": detail, "spent": usage})
             delay = backoff(self._settings.retry_delay.total_seconds(), state.attempts)
             raise RetryLaterError(detail, delay) from None
 

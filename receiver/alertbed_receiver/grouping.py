@@ -105,8 +105,8 @@ class Grouper:
                     return homes, pointer.value.incident
                 known = {key: alert for key, alert in group.alerts.items() if key in current.members}
                 homes = dict.fromkeys(known, current.id)
-                starts = [alert.starts_at for alert in group.alerts.values() if alert.id not in known]
-                if not starts or not is_closed(with_alerts(current, known), max(starts), self._settings):
+                newcomers = [alert for alert in group.alerts.values() if alert.id not in known]
+                if not newcomers or not is_closed(with_alerts(current, known), newcomers, self._settings):
                     return homes, current.id
             fresh = OpenIncident(incident=secrets.token_hex(8))
             if await self._bus.groups.replace(group.key, fresh, pointer.revision if pointer else 0):

@@ -1,9 +1,8 @@
 """When alerts belong together, and when an incident is over. Nothing here does I/O."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Collection, Mapping
 
-from alertbed_core.alerts import Alert, digest, trial_of
+from alertbed_core.alerts import Alert, digest, parse_alert_id, trial_of
 from alertbed_core.bus.messages import IncidentState
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
@@ -44,8 +43,19 @@ def with_alerts(incident: IncidentState, alerts: Mapping[str, Alert]) -> Inciden
     return incident.model_copy(update={"members": members, "last_resolved_at": last_resolved_at, "updated_at": now()})
 
 
-def is_closed(incident: IncidentState, at: datetime, settings: Settings) -> bool:
+def is_closed(incident: IncidentState, newcomers: Collection[Alert], settings: Settings) -> bool:
+    """Whether these new alerts come too late to join."""
+    at = max(alert.starts_at for alert in newcomers)
     if at - incident.began_at > settings.max_incident_age:
         return True
-    quiet_since = None if incident.is_firing else incident.last_resolved_at
-    return quiet_since is not None and at - quiet_since > settings.flap_window
+    # An alert that starts again has ended, though its resolution may be late or lost. Not knowing when,
+    # we take the earliest time: a needless investigation does less harm than a missed one.
+    restarted = {alert.series: alert.id for alert in newcomers}
+    ends = [incident.last_resolved_at] if incident.last_resolved_at else []
+    for alert_id, state in incident.members.items():
+        if state == "firing":
+            series, started = parse_alert_id(alert_id)
+            if alert_id > restarted.get(series, ""):
+                return False
+            ends.append(started)
+    return bool(ends) and at - max(ends) > settings.flap_window

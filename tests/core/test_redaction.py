@@ -19,6 +19,12 @@ VALUE = "Zq81xTr0ub4dor"
         "GET /v1/items?access_token={}&page=2",
         "started with --db-password {} --verbose",
         "Server=db;Pwd={}",
+        "SECRET_KEY_BASE={0} STRIPE_KEY={0} DB_PASSWORD_PROD: {0}",
+        "Cookie: {}",
+        "env:\n  - name: DB_PASSWORD\n    value: {}\n  - name: PORT\n    value: '80'",
+        '[{{"name": "DB_PASSWORD", "value": "{}"}}]',
+        "data:\n  user: {0}\n  url: {0}\nkind: Secret\nmetadata:\n  name: db",
+        '{{"data": {{"user": "{}"}}, "kind": "Secret"}}',
     ],
 )
 def test_the_value_goes_and_the_rest_stays(template):
@@ -47,6 +53,8 @@ def test_well_known_shapes_need_no_name(secret):
         "DB_PASSWORD: parameter not set",
         "automountServiceAccountToken: false",
         "secretName: cart-tls",
+        "It refers to a missing Secret: payments-db.",
+        "TOKEN_FILE=/run/token MAX_TOKENS=5 cache_key=basket",
         "max_tokens=4096 image=registry.example:5000/cart@sha256:ab12",
     ],
 )
@@ -68,3 +76,7 @@ def test_objects_keep_their_names():
     assert redact(env) == [{"name": "STRIPE_KEY", "value": REDACTED}, env[1]]
     assert list(redact(annotations).values()) == [REDACTED, "y"]
     assert redact(["--password", VALUE, "--port", "80"]) == ["--password", REDACTED, "--port", "80"]
+
+
+def test_an_ampersand_does_not_end_a_password():
+    assert redact_text("password=p&ssw0rd") == f"password={REDACTED}"

@@ -24,6 +24,9 @@ TWO = {"Summary": "It broke.", "Root Cause Analysis": "No memory."}
         "\ufeff## Summary\r\nIt broke.\r\n## Root Cause Analysis\r\nNo memory.\r\n",
         "Here you are:\n```markdown\n## Summary\nIt broke.\n## Root Cause Analysis\nNo memory.\n```",
         "\x1b[1m## Summary\x1b[0m\nIt broke.\n##\xa0Root\xa0Cause Analysis\nNo memory.",
+        "# Root Cause Analysis\n## Summary\nIt broke.\n## Root Cause Analysis\nNo memory.",
+        f'**Analysis**\nPods with {{app=cart}} log\n```\n{{"a": 1}}\n```\n**Answer**\n{json.dumps(TWO)}',
+        '## Summary\nIt broke.\n## Root Cause Analysis\nNo memory.\n```json\n{"diagnosis": {"cause": "x"}}\n```',
         json.dumps(TWO),
         json.dumps(json.dumps(TWO)),
         f"Sure!\n```json\n{json.dumps({'sections': TWO})}\n```\nAnything else?",
@@ -84,3 +87,18 @@ def test_written_sections_read_back(sections):
 )
 def test_any_text_gives_sections_rather_than_an_exception(text):
     assert isinstance(Report(**report_fields(text)).sections, dict)
+
+
+def test_an_appendix_does_not_hide_the_sections_before_it():
+    assert list(parse_markdown("# Report\n## Summary\na\n## Evidence\nb\n# Appendix\nc")) == [
+        "Summary",
+        "Evidence",
+        "Appendix",
+    ]
+
+
+def test_a_bold_subheading_stays_in_its_bold_section():
+    assert parse_markdown("**Summary**\na\n**Detail**\nb\n**Evidence**\nc") == {
+        "Summary": "a\n**Detail**\nb",
+        "Evidence": "c",
+    }

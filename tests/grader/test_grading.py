@@ -7,12 +7,15 @@ from alertbed_core.reports import Report, ToolCall
 from alertbed_core.settings import Settings
 from alertbed_grader.expectations import Expectations
 from alertbed_grader.grading import AnswerKey, grade, grade_without_case
+from alertbed_grader.own_words import states
 from tests.support.model import DIAGNOSIS, SECTIONS
 from tests.support.paths import CASES
 
 SETTINGS = Settings()
 CART = load_case(CASES / "cart-memory-limit", SETTINGS).answer_key
-READ = ToolCall(id="t1", tool="k8s_get", output="limits:\n  memory: 24Mi\nreason: OOMKilled")
+READ = ToolCall(
+    id="t1", tool="k8s_get", output="limits:\n  memory: 24Mi\nreason: OOMKilled\ncart went over its limit of 24Mi again"
+)
 MISSED = [ToolCall(id=f"m{n}", tool="k8s_get", arguments={"name": n}, status="not_recorded") for n in range(2)]
 
 
@@ -71,6 +74,8 @@ def test_a_right_report_passes(given):
         (report(citations=[{"tool_call": "t1", "quote": "memory: 48Mi"}]), ["citations"]),
         (report(citations=[{"tool_call": "t9", "quote": "memory: 24Mi"}]), ["citations"]),
         (cause_section("Its limit is 1024Mi."), ["fact: 24Mi"]),
+        (cause_section("That was 24 minutes ago."), ["fact: 24Mi"]),
+        (cause_section("Log: *cart went over its limit of 24Mi again*."), ["fact: 24Mi"]),
         (cause_section("> memory: 24Mi"), ["fact: 24Mi"]),
         (cause_section("```\nmemory: 24Mi\n```"), ["fact: 24Mi"]),
         (cause_section("- memory: 24Mi"), ["fact: 24Mi"]),
@@ -167,3 +172,17 @@ def test_each_kind_of_assertion(kind, holds, fails):
 async def test_a_script_that_hangs_is_no_wrong_answer():
     key = expecting(assertions=[{"script": "sleep 600"}])
     assert (await grade(report(), key, SETTINGS.sections, Settings(hook_timeout="50ms"))).outcome == "judge_error"
+
+
+@pytest.mark.parametrize(
+    ("fact", "stating", "not_stating"),
+    [
+        ("24Mi", "24 MiB.", "0.24Mi"),
+        ("500", "500 CPUs", "500m"),
+        ("DB_URL", "_DB_URL_", "DB_URL_TIMEOUT"),
+        ("2.4.1", "v2.4.1.", "2.4.12"),
+        ("app-config", "app-config's", "app-config-v2"),
+    ],
+)
+def test_a_fact_must_stand_whole(fact, stating, not_stating):
+    assert (states(stating, fact), states(not_stating, fact)) == (True, False)

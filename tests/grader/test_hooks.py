@@ -89,3 +89,10 @@ async def test_in_a_run_each_case_has_its_own_hook_and_pays_for_it_alone(case_co
         1,
         ["passed", "setup_error"],
     )
+
+
+@pytest.mark.parametrize(("line", "outcome"), [("result = 'failed'", "failed"), ("passed = ['truthy']", "passed")])
+async def test_other_ways_to_say_it(line, outcome):
+    assert (
+        await around(f"def post_evaluate(test, test_result, trace):\n  test_result.{line}", "passed")
+    ).outcome == outcome

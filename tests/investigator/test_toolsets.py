@@ -183,7 +183,7 @@ async def test_each_case_gets_its_own_toolsets_and_runbooks(case_copy):
         "    toolset = Toolset(instructions='Mind the owner.')\n"
         "    @toolset.tool\n"
         "    async def owner(service: str) -> dict:\n"
-        "        return {service: config['team']}\n"
+        "        return {service: config['team'], 'from': __file__}\n"
         "    return toolset\n"
     )
     toolsets = {
@@ -203,7 +203,7 @@ async def test_each_case_gets_its_own_toolsets_and_runbooks(case_copy):
 
     custom, _, none, default = ({tool["function"]["name"] for tool in request["tools"]} for request in model.requests)
     assert (custom - default, default - custom, default - none) == ({"owner"}, {"k8s_logs"}, {"fetch_runbook"})
-    assert all(text in model.said(1) for text in ('{"cart": "blue"}', "Ask the database team.", "Mind the owner."))
+    assert all(text in model.said(1) for text in ('"cart": "blue"', "Ask the database team.", "Mind the owner."))
     assert "a-custom" not in json.dumps(model.requests)
     assert finished.json["results"][0]["report"]["warnings"] == [
         "toolset kafka is left out: there is no such toolset here"

@@ -121,7 +121,10 @@ async def test_work_of_a_worker_that_died_goes_to_another(pipeline, script):
 async def test_credentials_in_an_alert_reach_no_investigator(pipeline, script):
     await pipeline.start("receiver", "investigator")
     await pipeline.send(
-        body(alert(instance="https://probe:hunter22@shop.example") | {"annotations": {"x": "token=hunter22"}})
+        body(
+            alert(instance="https://probe:hunter22@shop.example")
+            | {"annotations": {"x": "token=hunter22", "db_password": "hunter22"}}
+        )
     )
     await eventually(lambda: script.problems)
     assert "hunter22" not in script.problems[0].model_dump_json()

@@ -138,8 +138,9 @@ async def test_a_passing_error_or_hang_is_retried(play, trouble):
     assert (report.stop_reason, report.usage.model_calls) == ("concluded", 1)
 
 
-async def test_a_run_stops_waiting_for_a_model_that_stays_down(play):
-    report, _ = await play(refusal(502, "bad gateway"), max_outage=0)
+@pytest.mark.parametrize("status", [429, 502])
+async def test_a_run_stops_waiting_for_a_model_that_stays_down(play, status):
+    report, _ = await play(refusal(status, "not now"), max_outage=0)
     assert (report.stop_reason, "unavailable" in report.stop_detail) == ("error", True)
 
 
@@ -194,3 +195,16 @@ async def test_a_server_without_tools_is_told_of_them_in_words(play):
     assert ["tools" in request for request in model.requests] == [True, False, False]
     assert "k8s_list: List objects" in model.said(1)
     assert report.transcript[-1].tool == "k8s_list"
+
+
+async def test_a_refusal_of_one_request_costs_only_that_incident(play):
+    report, _ = await play(refusal(403, "Your input was flagged by moderation"))
+    assert (report.stop_reason, "flagged" in report.stop_detail) == ("error", True)
+
+
+async def test_what_was_spent_before_an_outage_is_still_counted(pipeline, bus):
+    async with scripted_model(calls(LIST), *[refusal(429, "slow down")] * 4, answer()) as model:
+        await pipeline.start("receiver", "investigator", model="scripted", api_base=model.url)
+        await pipeline.send(body(alert()))
+        [line] = (await pipeline.ledger(lambda found: found.reports)).incident_list
+    assert (await bus.reports.get(line.id)).report.usage.model_calls == 2

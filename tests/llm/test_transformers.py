@@ -79,3 +79,16 @@ async def test_a_summary_replaces_only_what_it_shortens(play, size, fast_model, 
     report, model = await play(script, tools=tools_giving("x" * size, summarize), fast_model=fast_model)
     assert model.requests[-1]["messages"][-1]["content"].splitlines()[1] == shown
     assert report.transcript[-1].output == "x" * size
+
+
+@pytest.mark.parametrize(
+    ("template", "usual", "rare"),
+    [
+        ('{"trace": "' + "x" * 500 + '", "level": "%s"}', "info", "fatal"),
+        ("worker exited with code %s", "0", "137"),
+        ("%s1225 10:00:00 sync done", "I", "F"),
+    ],
+)
+def test_a_line_that_differs_only_in_what_matters_is_not_folded(template, usual, rare):
+    lines = [template % (rare if n == 2500 else usual) for n in range(5000)]
+    assert template % rare in compact_log("\n".join(lines), 7500).splitlines()

@@ -43,6 +43,7 @@ def delivery(name, *alerts):
             [body(alert(**NO_WORKLOAD, n=key), groupKey=key) for key in "ab"], 2, id="no workload, two groups"
         ),
         pytest.param([body(alert()), body(alert(ends=1)), body(alert(starts=5))], 1, id="a flap"),
+        pytest.param([body(alert()), body(alert(starts=300)), body(alert(ends=10))], 2, id="a late resolution"),
         pytest.param([body(alert()), body(alert(ends=1)), body(alert(starts=7))], 2, id="a recurrence"),
         pytest.param([body(alert()), body(alert(starts=7), alert(ends=1))], 2, id="a recurrence in one body"),
         pytest.param(

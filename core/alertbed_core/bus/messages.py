@@ -9,7 +9,7 @@ from alertbed_core.alerts import Alert
 from alertbed_core.cassettes import Tape
 from alertbed_core.contract import Contract
 from alertbed_core.problem import Incident
-from alertbed_core.reports import Report
+from alertbed_core.reports import Report, Usage
 from alertbed_core.schema import Data, Versioned, now
 from alertbed_core.toolsets import Runbook
 from alertbed_core.verdicts import Verdict
@@ -73,6 +73,7 @@ class IncidentState(Versioned):
     started_at: datetime | None = None
     attempts: int = 0
     last_error: str = ""
+    spent: Usage = Field(default_factory=Usage)  # By attempts that gave no report.
 
     @property
     def is_firing(self) -> bool:

@@ -43,6 +43,8 @@ class _Host:
         conversation = Conversation(tuple(message) for message in request["conversation"])
         result = TestResult(self.test.name, request["result"], request["reasoning"], conversation, request["report"])
         self.call("post_evaluate", self.test, result, self.trace)
+        if result.decision is None and result.result in {"passed", "failed"} - {request["result"]}:
+            result.passed = result.result == "passed"
         return {
             "passed": result.decision,
             "result": str(result.result),

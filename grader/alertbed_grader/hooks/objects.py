@@ -58,7 +58,7 @@ class TestResult:
 
     @passed.setter
     def passed(self, value: bool) -> None:
-        self.decision = value is True
+        self.decision = bool(value)
 
     success = passed
 

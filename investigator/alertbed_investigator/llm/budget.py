@@ -93,7 +93,7 @@ class Budget:
         self._wallet = wallet
         self._toolbox = toolbox
         self._conclusion_tokens = conclusion_tokens
-        self._paid = 0.0
+        self._paid = toolbox.usage.cost or 0
         self.steps = 0
         started, seconds = asyncio.get_running_loop().time(), settings.timeout.total_seconds()
         self.time_to_conclude = started + 0.75 * seconds

@@ -5,15 +5,18 @@ from collections import Counter
 from dataclasses import dataclass
 
 _LONGEST_LINE = 400
+_LONGEST_RARE_LINE = 1200
+_LONGEST_READ = 8000
 _FEW = 3  # Up to this many lines of a kind are all shown.
 _MANY_KINDS = 60
 _ROOM_FOR_NOTES = 200
 _VARYING = re.compile(r"\b[\w.:-]*\d[\w.:-]*")
-_SERVER_ERROR = re.compile(r'(?:HTTP/\d(?:\.\d)?"? |(?:status|code)"?[=: ]+"?)5\d\d\b')
+# Numbers that say what happened rather than when: a status, an exit code, klog's level letter.
+_TELLING = re.compile(r'(?:HTTP/\d(?:\.\d)?"? |(?:status|code|signal)"?[=: ]+"?)(\d{1,3})\b|^([EFW])\d{4} ', re.I)
 _WORD = re.compile(r"[^\W\d]+")
 _SEVERITIES = [
-    re.compile(r"fatal|panic|critical|emerg|segfault|out of memory|killed|traceback", re.I),
-    re.compile(rf"error|exception|fail|refused|denied|unable|cannot|timeout|{_SERVER_ERROR.pattern}", re.I),
+    re.compile(r"fatal|panic|critical|emerg|segfault|out of memory|killed|traceback|^F\d{4} ", re.I),
+    re.compile(r'error|exception|fail|refused|denied|unable|cannot|timeout|^E\d{4} |(?:" |status\W+)5\d\d\b', re.I),
     re.compile(r"warn", re.I),
 ]
 
@@ -31,23 +34,22 @@ def _severity(line: str) -> int:
 
 
 def _kinds(lines: list[str]) -> list[_Kind]:
-    by_shape: dict[tuple[str, bool], list[int]] = {}
+    by_shape: dict[tuple[str, str], list[int]] = {}
     for number, line in enumerate(lines):
-        head = line[:_LONGEST_LINE]
-        by_shape.setdefault((_VARYING.sub("#", head), bool(_SERVER_ERROR.search(head))), []).append(number)
+        head = line[:_LONGEST_READ]
+        by_shape.setdefault((_VARYING.sub("#", head), str(_TELLING.findall(head))), []).append(number)
     kinds = {
-        shape: _Kind(numbers, _severity(lines[numbers[0]][: 10 * _LONGEST_LINE]))
-        for (shape, numbers) in by_shape.items()
+        shape: _Kind(numbers, _severity(lines[numbers[0]][:_LONGEST_READ])) for (shape, numbers) in by_shape.items()
     }
     if len(kinds) <= _MANY_KINDS:
         return list(kinds.values())
     # Names and paths vary too. They show as words that few of the shapes share.
     uses = Counter(word for shape, _ in kinds for word in set(_WORD.findall(shape)))
     common = max(_FEW, len(kinds) // 20)
-    merged: dict[tuple[str, int], _Kind] = {}
-    for (shape, _), kind in kinds.items():
+    merged: dict[tuple[str, str, int], _Kind] = {}
+    for (shape, telling), kind in kinds.items():
         skeleton = _WORD.sub(lambda word: word[0] if uses[word[0]] > common else "#", shape)
-        merged.setdefault((skeleton, kind.severity), _Kind([], kind.severity)).numbers += kind.numbers
+        merged.setdefault((skeleton, telling, kind.severity), _Kind([], kind.severity)).numbers += kind.numbers
     return [_Kind(sorted(kind.numbers), kind.severity) for kind in merged.values()]
 
 
@@ -63,7 +65,8 @@ def compact_log(text: str, max_bytes: int) -> str:
 
     for kind in sorted(_kinds(lines), key=importance):
         is_rare = len(kind.numbers) <= _FEW
-        shown = {n: cap(lines[n], _LONGEST_LINE) for n in (kind.numbers if is_rare else kind.numbers[-1:])}
+        longest = min(_LONGEST_RARE_LINE, max_bytes // 4) if is_rare else _LONGEST_LINE
+        shown = {n: cap(lines[n], longest) for n in (kind.numbers if is_rare else kind.numbers[-1:])}
         if not is_rare:
             shown[kind.numbers[-1]] += (
                 f"  [the last of {len(kind.numbers):,} like it, from line {kind.numbers[0] + 1:,}]"

@@ -1,5 +1,6 @@
 """Kubernetes tools. They speak only HTTP GET, so a live cluster and a snapshot are alike to them."""
 
+import asyncio
 import re
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from alertbed_core.kube.api import KubeError, Object, containers, dig, label_selector, ref
 from alertbed_core.kube.client import KubeClient
+from alertbed_core.redaction import redact_text
 from alertbed_core.toolsets import Transformer, TransformerConfig
 from alertbed_investigator.tools.kubernetes_text import event_time, events_text, object_text, table_text
 from alertbed_investigator.tools.tool import Output, Tool, ToolError
@@ -107,6 +109,7 @@ class KubernetesTools:
         async def read(name: str) -> str:
             text = await self._client.logs(namespace, pod, name, previous=previous, tailLines=tail_lines)
             if contains:
+                text = await asyncio.to_thread(redact_text, text)  # First, as a secret may span lines.
                 text = "\n".join(line for line in text.splitlines() if contains.lower() in line.lower())
             return text.rstrip() or "No log lines."
 

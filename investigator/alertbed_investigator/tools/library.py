@@ -11,6 +11,7 @@ from typing import Any
 import structlog
 
 from alertbed_core.errors import InputError, explain
+from alertbed_core.kube.api import KubeError
 from alertbed_core.problem import Problem
 from alertbed_core.redaction import redact_text
 from alertbed_core.schema import suggestion
@@ -42,11 +43,21 @@ def _with_variables(value: Any) -> Any:
 def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
     """With the toolset's time limit and transformers."""
 
+    def anonymous(text: str) -> str:
+        """The folder of a Python toolset may be a case's, whose name would give the answer away."""
+        folder = os.path.dirname(spec.python or "")  # noqa: PTH120 - this is empty for a module, as it should be
+        return text.replace(folder, ".") if folder else text
+
     async def run(arguments: dict[str, Any]) -> Output:
         try:
-            return await asyncio.wait_for(tool.run(arguments), spec.timeout.total_seconds())
+            output = await asyncio.wait_for(tool.run(arguments), spec.timeout.total_seconds())
         except TimeoutError:
             raise ToolError(f"No answer within {spec.timeout.total_seconds():g} s.") from None
+        except (ToolError, KubeError) as error:
+            raise ToolError(anonymous(str(error)), error.status) from None
+        except Exception as error:
+            raise ToolError(anonymous(explain(error))) from None
+        return replace(output, text=anonymous(output.text))
 
     transformers = merge_transformers(spec.transformers, tool.transformers, spec.tool_transformers.get(tool.name, []))
     return replace(tool, run=run, transformers=transformers)
