@@ -22,4 +22,5 @@ async def test_the_wheel_runs_its_cases_outside_the_checkout(tmp_path):
 
     assert all(case["path"].startswith(str(packages)) for case in listed.json)
     assert (finished.status, finished.json["counts"]["passed"]) == (0, len(list(CASES.iterdir())))
-    assert (packages / "alertbed_cluster/lab/config/rules.yaml").exists()
+    for data in ("alertbed_cluster/lab/config/rules.yaml", "alertbed_grader/judges/conclusions/tuning.yaml"):
+        assert (packages / data).exists()

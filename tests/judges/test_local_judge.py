@@ -95,7 +95,7 @@ def test_every_published_cause_and_action_has_a_plain_reading():
 
 @pytest.mark.parametrize(
     ("name", "fix"),
-    [("local", r"alertbed\[local-judge]"), ("Local", "did you mean"), ("local:", "colon"), ("local:./gone", "folder")],
+    [("local", r"\[local-judge]"), ("Local", "did you mean"), ("local:", "colon"), ("local:./gone", "folder")],
 )
 def test_a_judge_that_cannot_work_is_refused_with_the_fix(name, fix, monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda _: None)

@@ -32,7 +32,7 @@ def check_judge(settings: Settings) -> None:
     if model.startswith((".", "/", "~")) and not Path(model).expanduser().is_dir():
         raise InputError(f"--judge {name}: {model} is not a folder.")
     if missing := [package for package in _LOCAL_NEEDS if not find_spec(package)]:
-        fix = "Install the extra: pip install 'alertbed[local-judge]'"
+        fix = "Install the extra, from a clone of alertbed: pip install '.[local-judge]'"
         raise InputError(f"--judge {name} needs {' and '.join(missing)}. {fix}")
 
 
