@@ -65,10 +65,13 @@ class Alert(Data):
 
     def redacted(self) -> Self:
         """A copy to store and show. Take the id from the original, as labels may change."""
+        labels = {name: value for name, value in self.labels.items() if name != TRIAL_LABEL}
+        # Exporters put the name of a Secret in this label, not its value.
+        named = {"secret": labels["secret"]} if "secret" in labels else {}
         return type(self)(
             fingerprint=self.fingerprint,
             status=self.status,
-            labels=redact({name: value for name, value in self.labels.items() if name != TRIAL_LABEL}),
+            labels=redact(labels) | named,
             annotations=redact(self.annotations),
             starts_at=self.starts_at,
             ends_at=self.ends_at,

@@ -35,16 +35,14 @@ _AFTER_A_PREFIX = [
     re.compile(r"([?&](?:key|sig|signature|x-amz-signature|code)=)[^\s&\"']+", re.I),
     re.compile(rf"(--[\w-]{{0,30}}{_SECRET_WORD} )(?!-)\S+", re.I),
 ]
-_ASSIGNED = (
-    r"\\?[\"']?(?P<sign> ?=>? ?| ?:[ \t]*))"
-    r"(?P<value>\\\"[^\"\n]*\\\"|\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'|(?:[^\s\"'&]|&(?!\w+=))+)(?P<more>(?= [a-z]))?"
-)
-_ASSIGNMENT = re.compile(rf"(?P<head>(?P<name>{_SECRET_WORD}|cookie){_ASSIGNED}", re.I)
-_VARIABLE = re.compile(rf"(?P<head>\b(?P<name>(?=\w{{0,60}}(?:KEY|PASS|SECRET|TOKEN))[A-Z0-9_]{{5,80}}+){_ASSIGNED}")
+_SIGN = r"\\?[\"']?(?P<sign> ?=>? ?| ?:[ \t]*)"
+_VALUE = r"(?P<value>\\\"[^\"\n]*\\\"|\"(?:[^\"\\\n]|\\.)*\"|'[^'\n]*'|(?:[^\s\"'&]|&(?!\w+=))+)"
+_ASSIGNMENT = re.compile(rf"(?:{_SECRET_WORD}|cookie){_SIGN}{_VALUE}", re.I)
+_VARIABLE = re.compile(rf"\b(?P<name>(?=\w{{0,60}}(?:KEY|PASS|SECRET|TOKEN))[A-Z0-9_]{{5,80}}+){_SIGN}{_VALUE}")
 # Objects as other programs print them, in YAML or JSON.
 _NAME_AND_VALUE = re.compile(
-    r"(?P<head>name\"?: *\"?(?P<name>[\w.-]{1,80})\"?,?\s{1,80}\"?value\"?(?P<sign>: *))"
-    r"(?P<value>\"(?:[^\"\\\n]|\\.)*\"|[^\n]+)(?P<more>(?!))?"
+    r"name\"?: *\"?(?P<name>[\w.-]{1,80})\"?,?\s{1,80}\"?value\"?(?P<sign>: *)"
+    r"(?P<value>\"(?:[^\"\\\n]|\\.)*\"|[^\n]+)"
 )
 _A_SECRET = re.compile(r"kind\"?: *\"?Secret\b")
 _DATA = re.compile(r"^(?:- )?( *)(?:data|stringData):\n(?:\1 +.*\n?)+|\"(?:data|stringData)\": *\{[^{}]*}", re.M)
@@ -53,7 +51,10 @@ _NO_VALUE = re.compile(
     r"\W*|true|false|null|nil|none|empty|unset|missing|expired|invalid|required|<\w+>|\$[({].*|\[redacted].*",
     re.I,
 )
-_OBJECT_NAME = re.compile(r"[`*]*(?:[a-z]{2,12}|[a-z]+(?:-[a-z]+\d?)+)[`*.,;)]*")
+# "cannot fetch token: connection refused" is a sentence, and the evidence is in it.
+_SENTENCE = re.compile(r"[A-Za-z]+ [a-z]")
+# "a missing Secret: payments-db" names an object.
+_OBJECT_NAME = re.compile(r"(?:(?<![\w.-])Secret|(?<=issing )secret): [`*]*[a-z]+(?:-[a-z]+\d?)*(?![\w+/=-])")
 _CLUES = (
     *("pass", "pwd", "secret", "token", "credential", "key", "authorization", "bearer", "@", "sig", "code="),
     *("eyj", "akia", "asia", "aiza", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat", "xox", "sk-"),
@@ -69,15 +70,14 @@ def is_secret_name(name: str) -> bool:
 
 
 def _hide_assigned(found: re.Match[str]) -> str:
-    value = found["value"]
+    text, value, at = found.string, found["value"], found.start("value")
     bare = value.strip("\\\"'")
-    # "cannot fetch token: connection refused" is a sentence, and the evidence is in it.
-    prose = ":" in found["sign"] and found["more"] is not None and value.isalpha()
-    # "a missing Secret: payments-db" gives a name.
-    is_object = found["name"].lower() == "secret" and ":" in found["sign"] and _OBJECT_NAME.fullmatch(bare)
-    if prose or is_object or _NO_VALUE.fullmatch(bare.rstrip(",;}")):
+    is_prose = ":" in found["sign"] and (
+        (value.isalpha() and _SENTENCE.match(text, at)) or _OBJECT_NAME.match(text, found.start())
+    )
+    if is_prose or _NO_VALUE.fullmatch(bare.rstrip(",;}")):
         return found[0]
-    return found["head"] + value.replace(bare, REDACTED)
+    return text[found.start() : at] + value.replace(bare, REDACTED)
 
 
 def _hide_if_named_so(found: re.Match[str]) -> str:
@@ -138,5 +138,4 @@ def _redact_field(parent: dict[str, Any], key: str) -> Any:
         return redact(value)
     name = str(parent.get("name", "")) if key == "value" else key
     holds_a_copy = key == "kubectl.kubernetes.io/last-applied-configuration"
-    names_an_object = key == "secret" and _OBJECT_NAME.fullmatch(value)
-    return REDACTED if holds_a_copy or (is_secret_name(name) and not names_an_object) else redact_text(value)
+    return REDACTED if holds_a_copy or is_secret_name(name) else redact_text(value)

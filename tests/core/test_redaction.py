@@ -78,5 +78,10 @@ def test_objects_keep_their_names():
     assert redact(["--password", VALUE, "--port", "80"]) == ["--password", REDACTED, "--port", "80"]
 
 
+@pytest.mark.parametrize("name", ["secret", "clientSecret", "JWT_SECRET"])
+def test_a_value_that_looks_like_an_objects_name_still_goes(name):
+    assert redact_text(f"{name}: open-sesame") == f"{name}: {REDACTED}"
+
+
 def test_an_ampersand_does_not_end_a_password():
     assert redact_text("password=p&ssw0rd") == f"password={REDACTED}"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import structlog
@@ -45,8 +46,8 @@ def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
 
     def anonymous(text: str) -> str:
         """The folder of a Python toolset may be a case's, whose name would give the answer away."""
-        folder = os.path.dirname(spec.python or "")  # noqa: PTH120 - this is empty for a module, as it should be
-        return text.replace(folder, ".") if folder else text
+        folder = Path(spec.python or "").parent
+        return text.replace(f"{folder}/", "./") if folder.is_absolute() and folder.name else text
 
     async def run(arguments: dict[str, Any]) -> Output:
         try:
