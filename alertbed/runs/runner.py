@@ -1,5 +1,6 @@
 """Gives every case, model and repeat exactly one outcome, from the first moment of a run."""
 
+import asyncio
 import secrets
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.bus.messages import FiledReport
 from alertbed_core.cassettes import Cassette, question
 from alertbed_core.errors import InputError
+from alertbed_core.processes import end_group
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of, map_bounded
@@ -133,11 +135,16 @@ class Runner:
             aiohttp.ClientSession(headers={"Authorization": f"Bearer {settings.webhook_token}"}) as http,
         ):
             sender = TrialSender(bed, snapshots, http, settings, record=self._record)
-            await first_of(
-                bed.breakdown(),
-                sender.collect_verdicts(after=await bed.bus.verdicts.last_revision()),
-                map_bounded(lambda result: self._try(sender, result), trials, settings.concurrency),
-            )
+            try:
+                await first_of(
+                    bed.breakdown(),
+                    sender.collect_verdicts(after=await bed.bus.verdicts.last_revision()),
+                    map_bounded(lambda result: self._try(sender, result), trials, settings.concurrency),
+                )
+            except asyncio.CancelledError:
+                # Nobody waits for the work in hand any more, and a model would be paid for it.
+                end_group(bed.processes["investigator"])
+                raise
 
     async def _try(self, sender: TrialSender, result: Result) -> None:
         case, recording = self._cases[result.case]

@@ -99,8 +99,9 @@ class TrialSender:
             yield self._awaited[trial]
         finally:
             del self._awaited[trial]
-            if brief.cluster:
-                self._snapshots.revoke(brief.cluster)
+        # Not when the run is being stopped: the worker would report the lost token as a failure.
+        if brief.cluster:
+            self._snapshots.revoke(brief.cluster)
 
     async def _post(self, body: dict[str, Any]) -> None:
         """Like Alertmanager, it tries again after a 5xx."""

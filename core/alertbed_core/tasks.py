@@ -1,11 +1,24 @@
 """Running several coroutines so that none is left behind and errors arrive unwrapped."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+@contextmanager
+def honouring_cancellation() -> Iterator[None]:
+    """Python 3.11's wait_for, which nats-py uses, drops a cancellation that arrives together with its result."""
+    task = asyncio.current_task()
+    before = task.cancelling() if task else 0
+    try:
+        yield
+    finally:
+        if task and task.cancelling() > before:
+            raise asyncio.CancelledError
 
 
 async def _cancel(tasks: Iterable[asyncio.Future[Any]]) -> None:

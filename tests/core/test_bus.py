@@ -65,3 +65,19 @@ async def test_someone_elses_stream_is_left_alone(nats, bus):
     with pytest.raises(BedError, match="already has a stream named VERDICTS"):
         async with connect(nats[0], Settings(), apply_limits=True):
             pass
+
+
+async def test_a_cancellation_is_never_lost_among_replies(bus):
+    """Whichever turn of the loop it comes in. A lost one would keep a service from stopping."""
+
+    async def ask_for_ever():
+        while True:
+            await bus.armed.has("k")
+
+    for turns in range(300):
+        asking = asyncio.create_task(ask_for_ever())
+        for _ in range(turns % 40):
+            await asyncio.sleep(0)
+        asking.cancel()
+        await asyncio.wait([asking], timeout=20)
+        assert asking.cancelled()

@@ -1,5 +1,6 @@
 import shutil
 import signal
+from asyncio.subprocess import PIPE
 from pathlib import Path
 
 from alertbed.runs.files import read_run
@@ -74,3 +75,14 @@ async def test_a_wrong_key_ends_the_run_at_once_with_one_message():
     assert (finished.status, finished.err.count("Incorrect API key")) == (2, 1)
     assert "judges its own reports" in finished.err
     assert len(model.requests) < len(finished.json["results"]) == sum(finished.json["counts"].values())
+
+
+async def test_ctrl_c_ends_a_run_quietly_and_keeps_its_results():
+    journal = Path("out/results.jsonl")
+    async with child_process(*ALERTBED, "run", "--repeats", "100", "--out", "out", stderr=PIPE) as process:
+        await eventually(journal.exists)
+        process.send_signal(signal.SIGINT)
+        _, said = await process.communicate()
+    run = read_run(Path("out"))
+    assert (process.returncode, run.counts["passed"] > 0) == (130, True)
+    assert said.decode() == f"{len(run.unfinished)} trials are left. Go on with: alertbed run --resume out\n"

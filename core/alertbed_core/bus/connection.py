@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import structlog
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 from nats.errors import NoRespondersError
 from nats.js import api
@@ -20,6 +21,7 @@ from alertbed_core.bus.stream import Stream
 from alertbed_core.errors import BedError, InputError, explain
 from alertbed_core.schema import Versioned
 from alertbed_core.settings import Settings
+from alertbed_core.tasks import honouring_cancellation
 
 M = TypeVar("M", bound=Versioned)
 
@@ -97,8 +99,14 @@ def without_credentials(url: str) -> str:
     return re.sub(r"[^/,]*@", "", url)
 
 
+class _Client(Client):
+    async def request(self, *arguments: Any, **options: Any) -> Msg:
+        with honouring_cancellation():
+            return await super().request(*arguments, **options)
+
+
 async def _open(url: str) -> Client:
-    client = Client()
+    client = _Client()
     errors: list[Exception] = []
     connected = False
 

@@ -14,7 +14,7 @@ from nats.js import JetStreamContext, api
 from alertbed_core.bus.stream import MAX_BATCH, Stream
 from alertbed_core.errors import InputError, RetryLaterError, explain
 from alertbed_core.schema import Versioned
-from alertbed_core.tasks import first_of, until
+from alertbed_core.tasks import first_of, honouring_cancellation, until
 
 M = TypeVar("M", bound=Versioned)
 
@@ -90,7 +90,8 @@ class Consumer(Generic[M]):
             size = max(1, min(waiting, MAX_BATCH, self._concurrency - len(self._working)))
             waiting = 0
             try:
-                batch = await reader.fetch(size, timeout=min(1, self._ack_wait / 3))
+                with honouring_cancellation():
+                    batch = await reader.fetch(size, timeout=min(1, self._ack_wait / 3))
             except TimeoutError:
                 await asyncio.sleep(0.01)  # While NATS is away, a fetch can time out at once.
                 continue

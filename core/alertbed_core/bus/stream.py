@@ -14,6 +14,7 @@ from nats.js.errors import APIError, NotFoundError
 from nats.js.object_store import ObjectStore
 
 from alertbed_core.schema import Versioned
+from alertbed_core.tasks import honouring_cancellation
 
 M = TypeVar("M", bound=Versioned)
 
@@ -152,7 +153,8 @@ class Stream(Generic[M]):
             left = consumer.num_pending
             while left:
                 try:
-                    batch = await reader.fetch(min(left, MAX_BATCH), timeout=1)
+                    with honouring_cancellation():
+                        batch = await reader.fetch(min(left, MAX_BATCH), timeout=1)
                 except TimeoutError:
                     left = (await reader.consumer_info()).num_pending
                     continue

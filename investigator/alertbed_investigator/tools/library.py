@@ -51,7 +51,8 @@ def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
 
     async def run(arguments: dict[str, Any]) -> Output:
         try:
-            output = await asyncio.wait_for(tool.run(arguments), spec.timeout.total_seconds())
+            async with asyncio.timeout(spec.timeout.total_seconds()):
+                output = await tool.run(arguments)
         except TimeoutError:
             raise ToolError(f"No answer within {spec.timeout.total_seconds():g} s.") from None
         except (ToolError, KubeError) as error:
