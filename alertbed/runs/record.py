@@ -69,8 +69,12 @@ class Run(Versioned):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def scores(self) -> list[Score]:
-        models: list[str | None] = [*self.models] or [None]
-        return [score(model, [result for result in self.results if result.model == model]) for model in models]
+        return [score(model, [result for result in self.results if result.model == model]) for model in self.contenders]
+
+    @property
+    def contenders(self) -> list[str | None]:
+        """The models, or None for an investigator that has none."""
+        return [*self.models] or [None]
 
     @property
     def unfinished(self) -> list[Result]:

@@ -32,7 +32,7 @@ _PATIENCE = timedelta(minutes=1)  # A deployed bed waits out any outage of its m
 
 def settings_for(run: Run, settings: Settings) -> Settings:
     """The settings, with what the run has fixed for itself."""
-    fixed = {"investigator": run.investigator, "model": next(iter(run.models), None), "judge": run.judge}
+    fixed = {"investigator": run.investigator, "model": run.contenders[0], "judge": run.judge}
     planned = {"cases": run.plan.cases, "kubeconfig": run.plan.kubeconfig, "context": run.plan.context}
     return settings.model_copy(update=fixed | planned | {"api_base": settings.api_base or run.plan.api_base})
 
@@ -52,13 +52,12 @@ def _for_trials(settings: Settings) -> Settings:
 
 
 def planned_results(run: Run, corpus: Corpus) -> list[Result]:
-    models: list[str | None] = [*run.models] or [None]
     return [
         Result(
             case=case, model=model, repeat=repeat, outcome=Outcome.SETUP_ERROR, reason="not finished", unfinished=True
         )
         for case in sorted([*(case.id for case in corpus.cases), *(case.id for case in corpus.broken)])
-        for model in models
+        for model in run.contenders
         for repeat in range(1, run.repeats + 1)
     ]
 

@@ -23,7 +23,9 @@ from alertbed_core.settings import Price, Settings
 Message = dict[str, Any]
 
 BYTES_PER_TOKEN = 3  # On the safe side for YAML and logs.
+ATTEMPTS = 4
 _LONGEST_WAIT = 3600
+_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 _OVERFLOW = re.compile(r"context.{0,12}(?:length|size|window)|too many tokens|(?:prompt|input) is too long", re.I)
 _NO_ACCESS = re.compile(r"\bkey\b|access|permission|authori|credential|region", re.I)
 _WRONG_SETTING = re.compile(
@@ -55,6 +57,11 @@ class ContextOverflowError(RequestRefusedError):
 class Reply:
     text: str
     message: Message  # Whole, as some providers need their own fields sent back.
+
+    @property
+    def answer(self) -> str:
+        """The text, without the reasoning that some models put before it."""
+        return _THINKING.sub("", self.text).strip()
 
 
 @cache
@@ -152,6 +159,26 @@ class Model:
         written = getattr(counted, "completion_tokens", 0) or estimate_tokens(message)
         usage.add_call(read, written, self.cost_of(read, written))
         return Reply(message.get("content") or "", message)
+
+    async def complete_patiently(
+        self, messages: list[Message], usage: Usage, *, first_wait: float, longest_wait: float, **options: Any
+    ) -> Reply:
+        """Waits out a short outage. A Retry-After beyond `longest_wait` is left to the caller."""
+        attempt = 0
+        while True:
+            attempt += 1
+            if (quiet := self.quiet_for) > longest_wait:
+                reason = f"{self.name} asked for a wait of {quiet:.0f} seconds"
+                raise ModelUnavailableError(reason, retry_after=quiet, rate_limited=True)
+            await asyncio.sleep(quiet)
+            try:
+                return await self.complete(messages, usage, **options)
+            except ModelUnavailableError as outage:
+                if attempt == ATTEMPTS:
+                    outage.args = (f"{outage} (tried {ATTEMPTS} times)",)
+                    raise
+                if outage.retry_after is None:
+                    await asyncio.sleep(first_wait * 2 ** (attempt - 1))
 
     def _sorted(self, error: Exception) -> Exception:
         status = getattr(error, "status_code", 500)

@@ -27,8 +27,10 @@ def _prose_lines(markdown: str) -> list[str]:
 
 
 def prose(markdown: str, evidence: str = "") -> str:
-    """The text without code blocks, block quotes, quoted sentences and lines copied from the evidence."""
-    evidence = _flat(evidence)
+    """The text without code blocks, block quotes, quoted sentences and lines copied from the evidence.
+
+    The evidence comes with its spacing already flattened, since it can be megabytes long.
+    """
     lines = [line for line in _prose_lines(markdown) if _flat(line.strip('`"')) not in evidence or " " not in line]
     return _QUOTED.sub(
         lambda quoted: quoted[0] if len(quoted[0].split()) < _WORDS_IN_A_QUOTE else " ", "\n".join(lines)
@@ -41,7 +43,7 @@ def _bare(words: list[str]) -> list[str]:
 
 def own_words(report: Report) -> str:
     """Also without any long run of words from a tool's result, however it is dressed."""
-    evidence = "\n".join(call.output for call in report.transcript)
+    evidence = _flat("\n".join(call.output for call in report.transcript))
     words = "\n".join(prose(body, evidence) for body in report.sections.values()).split()
     bare, read = _bare(words), f" {' '.join(_bare(evidence.split()))} "
     starts = [at for at in range(len(bare) - _COPIED_RUN + 1) if f" {' '.join(bare[at : at + _COPIED_RUN])} " in read]

@@ -7,10 +7,11 @@ import time
 import pytest
 
 from alertbed_core.errors import InputError
+from alertbed_core.model import ATTEMPTS
 from alertbed_core.settings import Settings
 from alertbed_grader.judges.choice import load_judge
 from alertbed_grader.judges.judge import JudgeError
-from alertbed_grader.judges.llm import ATTEMPTS, _own_route
+from alertbed_grader.judges.llm import _own_route
 from tests.support.model import hang, refusal, scripted_model
 
 REPORT = "## Root Cause Analysis\n\nThe cart runs out of memory."

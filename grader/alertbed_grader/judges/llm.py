@@ -1,9 +1,7 @@
 """Any litellm model as a judge. A reply that does not settle every statement is an error, never a "no"."""
 
-import asyncio
 import hashlib
 import json
-import re
 from collections.abc import Sequence
 
 from pydantic import ValidationError
@@ -17,7 +15,6 @@ from alertbed_core.settings import Settings
 from alertbed_grader.judges.judge import JudgeError, Ruling
 from alertbed_grader.section_checks import excerpt
 
-ATTEMPTS = 4
 LONGEST_WAIT = 120
 
 _INSTRUCTIONS = """\
@@ -43,7 +40,6 @@ _STRICT = (
     "Names, identifiers and numbers must be the same. Half of a statement is not enough."
 )
 _LOOSE = "A statement holds if the report reasonably agrees with it overall. It may leave out details."
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.S)
 
 
 class _Entry(Data):
@@ -66,8 +62,7 @@ def _messages(report: str, statements: Sequence[str], loose: bool) -> list[Messa
     ]
 
 
-def _read(reply: str, statements: Sequence[str]) -> list[Ruling]:
-    answer = _THINKING.sub("", reply)
+def _read(answer: str, statements: Sequence[str]) -> list[Ruling]:
     # One of the two may be the report's forgery, quoted by the model.
     if answer.count(json.dumps("rulings")) > 1:
         raise JudgeError(f"the judge's reply holds several sets of rulings: {excerpt(answer)}")
@@ -107,23 +102,23 @@ class LlmJudge:
         return _read(await self._ask(_messages(report, statements, loose)), statements)
 
     async def _ask(self, messages: list[Message]) -> str:
-        attempt, backoff = 0, 0.0
-        while True:
-            if (wait := self._model.quiet_for) > LONGEST_WAIT:
-                raise JudgeError(f"{self.name} asked for a wait of {wait:.0f} seconds")
-            await asyncio.sleep(max(wait, backoff))
-            attempt += 1
-            try:
-                # Some reasoning models take no temperature; litellm then leaves it out.
-                return (await self._model.complete(messages, self.usage, temperature=0, drop_params=True)).text
-            except InputError as error:
-                raise _about_the_judge(error) from None
-            except RequestRefusedError as refusal:
-                raise JudgeError(f"{self.name} refused the request: {refusal}") from None
-            except ModelUnavailableError as outage:
-                if attempt == ATTEMPTS:
-                    raise JudgeError(f"{outage} (tried {ATTEMPTS} times)") from None
-                backoff = self._first_wait * 2 ** (attempt - 1) if outage.retry_after is None else 0
+        try:
+            # Some reasoning models take no temperature; litellm then leaves it out.
+            reply = await self._model.complete_patiently(
+                messages,
+                self.usage,
+                first_wait=self._first_wait,
+                longest_wait=LONGEST_WAIT,
+                temperature=0,
+                drop_params=True,
+            )
+        except InputError as error:
+            raise _about_the_judge(error) from None
+        except RequestRefusedError as refusal:
+            raise JudgeError(f"{self.name} refused the request: {refusal}") from None
+        except ModelUnavailableError as outage:
+            raise JudgeError(str(outage)) from None
+        return reply.answer
 
 
 def _about_the_judge(error: InputError) -> InputError:

@@ -13,7 +13,6 @@ from alertbed_core.reports import Diagnosis, ToolCall, report_fields
 from alertbed_core.schema import suggestion
 from alertbed_core.sections import Sections, find_section, has_content, sections_from_json
 
-_THINKING = re.compile(r"^\s*<think>.*?</think>", re.S)
 _CONFIDENCE_WORDS = {"low": 0.3, "medium": 0.6, "high": 0.9}
 
 
@@ -47,10 +46,6 @@ class Answer:
     diagnosis: Diagnosis | None
     flaws: list[str]  # Worded for the model, which gets one chance to mend them.
     is_a_report: bool = False  # It has a diagnosis or a section that was asked for.
-
-
-def without_thinking(text: str) -> str:
-    return _THINKING.sub("", text).strip()
 
 
 def _sections(found: Any) -> Sections:

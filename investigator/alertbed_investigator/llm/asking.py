@@ -1,17 +1,14 @@
 """Gets one reply out of a model: waits out short outages, and does without features that it lacks."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from alertbed_core.bus.consumer import backoff
-from alertbed_core.model import ContextOverflowError, Message, Model, ModelUnavailableError, Reply, RequestRefusedError
+from alertbed_core.model import ContextOverflowError, Message, Model, Reply, RequestRefusedError
 from alertbed_core.reports import Usage
 from alertbed_core.settings import Settings
 from alertbed_investigator.tools.tool import Tool
 
-_TRIES = 4
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 30  # A longer one is better spent in the queue, where it holds no worker.
 
@@ -51,7 +48,9 @@ class Asker:
             if features.native_tools:
                 options["tools"] = tool_schemas(tools)
             try:
-                reply = await self._with_retries(messages(features), usage, options)
+                reply = await self.model.complete_patiently(
+                    messages(features), usage, first_wait=_FIRST_WAIT, longest_wait=_LONGEST_WAIT, **options
+                )
             except RequestRefusedError as refusal:
                 if not choices or isinstance(refusal, ContextOverflowError):
                     raise
@@ -62,18 +61,3 @@ class Asker:
             if wanted.native_tools and not features.native_tools:
                 self._takes_tools = False
             return reply, features
-
-    async def _with_retries(self, messages: list[Message], usage: Usage, options: dict[str, Any]) -> Reply:
-        attempt = 0
-        while True:
-            attempt += 1
-            if (quiet := self.model.quiet_for) > _LONGEST_WAIT:
-                raise ModelUnavailableError(f"{self.model.name} asked us to wait", retry_after=quiet, rate_limited=True)
-            await asyncio.sleep(quiet)
-            try:
-                return await self.model.complete(messages, usage, **options)
-            except ModelUnavailableError as outage:
-                if attempt == _TRIES:
-                    raise
-                if outage.retry_after is None:
-                    await asyncio.sleep(backoff(_FIRST_WAIT, attempt))

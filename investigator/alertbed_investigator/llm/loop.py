@@ -19,7 +19,7 @@ from alertbed_core.model import (
 from alertbed_core.problem import Problem
 from alertbed_core.reports import Report, StopReason, ToolCall
 from alertbed_core.settings import Settings
-from alertbed_investigator.llm.answers import Answer, read_answer, response_format, without_thinking
+from alertbed_investigator.llm.answers import Answer, read_answer, response_format
 from alertbed_investigator.llm.asking import Asker, Features, tool_schemas
 from alertbed_investigator.llm.briefing import read_first_evidence
 from alertbed_investigator.llm.budget import Budget, RunBudgetSpentError, Wallet, check_priced
@@ -157,7 +157,7 @@ class _Investigation:
         return await self._shared.shortener.shorten(call, self._toolbox, may_spend=may_spend)
 
     def _read(self, reply: Reply) -> Answer:
-        return read_answer(without_thinking(reply.text), self._problem, self._talk.calls)
+        return read_answer(reply.answer, self._problem, self._talk.calls)
 
     def _during_outage(self, reason: str, retry_after: float | None) -> Report:
         patience, down_for = self._shared.settings.max_outage, self._model.down_for

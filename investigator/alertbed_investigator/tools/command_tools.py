@@ -13,7 +13,7 @@ from alertbed_core.commands import Ended, run_command
 from alertbed_core.errors import InputError
 from alertbed_core.toolsets import CommandTool, Parameter, ToolsetSpec
 from alertbed_investigator.tools.cluster import Cluster
-from alertbed_investigator.tools.shell_templates import printed_variables, render
+from alertbed_investigator.tools.shell_templates import SHELL, printed_variables, render
 from alertbed_investigator.tools.tool import Output, Tool, ToolError
 
 _SHEBANG = re.compile(r"#!(.*)")
@@ -60,7 +60,7 @@ async def _run_tool(tool: CommandTool, arguments: dict[str, Any], folder: Path, 
     source = tool.command or (tool.script or "").lstrip()
     shebang = None if tool.command else _SHEBANG.match(source)
     interpreter = shebang[1].split() if shebang else ["/bin/sh"]
-    is_shell = any(re.fullmatch(r"(?:ba|da|z|k|a)?sh", Path(word).name) for word in interpreter)
+    is_shell = any(re.fullmatch(SHELL, Path(word).name) for word in interpreter)
     script, variables = render(source, arguments, is_shell=is_shell)
     with tempfile.NamedTemporaryFile("w", prefix="tool-", encoding="utf-8") as file:
         file.write(script)

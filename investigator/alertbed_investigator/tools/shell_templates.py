@@ -15,16 +15,17 @@ from jinja2.sandbox import SandboxedEnvironment
 
 from alertbed_investigator.tools.tool import ToolError
 
+SHELL = "(?:ba|da|z|k|a)?sh"
 _SLOT = "\0"
 _TOKEN = re.compile(
     r"""\\[^\0]|\$\(|[\0'"()]|(?<![^\s;])\#|\n|<<-?\ *(?P<quote>['"\\]?)(?P<word>[A-Za-z_]\w*)['"]?""", re.S
 )
 # After one of these, a program reads the expanded text as code.
 _READS_CODE = re.compile(
-    r"\b(?:(?:ba|da|z|k|a)?sh|python[\d.]*|perl|ruby|node) +(?:-\w+ +)*-\w*[ce]\b"
-    r"|\b(?:eval|ssh|awk|sed|let|watch) |\(\(|\[\[|\b(?:ba|da|z|k|a)?sh *<<"
+    rf"\b(?:{SHELL}|python[\d.]*|perl|ruby|node) +(?:-\w+ +)*-\w*[ce]\b"
+    rf"|\b(?:eval|ssh|awk|sed|let|watch) |\(\(|\[\[|\b{SHELL} *<<"
 )
-_PIPES_TO_A_SHELL = re.compile(r"\| *(?:xargs\b|(?:ba|da|z|k|a)?sh\b)")
+_PIPES_TO_A_SHELL = re.compile(rf"\| *(?:xargs\b|{SHELL}\b)")
 _PLAIN = re.compile(r"[\w@%+=:,./-]*", re.A)
 _OPTION = re.compile(r"--?[A-Za-z]")
 _REFERENCES = {"bare": '"${{{}}}"', '"': "${{{}}}", "heredoc": "${{{}}}", "'": "'\"${{{}}}\"'", "#": ""}
