@@ -58,6 +58,7 @@ class CaseFile(Expectations):
     stage: str | None = None
     runbooks: Runbooks | None = None
     known_failures: OneOrMore[Text] = []
+    lint_ignore: OneOrMore[Text] = []
     skip: bool = False
     skip_reason: str = ""
 
