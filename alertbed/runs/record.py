@@ -23,6 +23,7 @@ class Plan(Data):
     kubeconfig: Path | None = None
     context: str | None = None
     prefer_cassettes: bool = False
+    live: bool = False
 
 
 class Run(Versioned):
@@ -37,7 +38,16 @@ class Run(Versioned):
     results: list[Result] = []
 
     @classmethod
-    def begin(cls, settings: Settings, *, label: str, repeats: int, kubeconfig: Path | None, cassettes: bool) -> Self:
+    def begin(
+        cls,
+        settings: Settings,
+        *,
+        label: str,
+        repeats: int,
+        kubeconfig: Path | None,
+        cassettes: bool,
+        live: bool = False,
+    ) -> Self:
         name = settings.investigator_name
         models = [model.strip() for model in (settings.model or "").split(",") if model.strip() and name != "rules"]
         plan = Plan(
@@ -46,6 +56,7 @@ class Run(Versioned):
             kubeconfig=kubeconfig.absolute() if kubeconfig and kubeconfig.exists() else kubeconfig,
             context=settings.context,
             prefer_cassettes=cassettes,
+            live=live,
         )
         distinct = list(dict.fromkeys(models))
         return cls(label=label, investigator=name, models=distinct, judge=settings.judge, repeats=repeats, plan=plan)
