@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from alertbed.cli import bed_commands, case_commands, cluster_commands, judge_commands, run_commands
+from alertbed.cli import bed_commands, case_commands, judge_commands, lab_commands, run_commands, snapshot_commands
 from alertbed.cli.terminal import complain
 from alertbed_core.errors import AlertbedError, BedError
 
@@ -22,8 +22,8 @@ app.add_typer(run_commands.app)
 app.add_typer(case_commands.app)
 app.add_typer(bed_commands.app)
 app.add_typer(judge_commands.app)
-app.add_typer(cluster_commands.lab, name="lab")
-app.add_typer(cluster_commands.snapshot, name="snapshot")
+app.add_typer(snapshot_commands.app)
+app.add_typer(lab_commands.lab, name="lab")
 
 
 def _show_version(asked: bool) -> None:
