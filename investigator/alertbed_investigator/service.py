@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import TrialBrief
@@ -68,6 +69,8 @@ class InvestigatorService:
         cluster = self._live_cluster_for(problem) if not brief or brief.live else Cluster()
         if brief and brief.cluster:
             cluster = await opened.enter_async_context(Cluster.recorded(brief.cluster))
+        if brief and brief.prometheus:
+            cluster = replace(cluster, prometheus=brief.prometheus)
         library = self._trial_libraries.get(brief.toolsets or "", self._library) if brief else self._library
         return await library.open(problem, cluster, brief.runbooks if brief else None, opened)
 

@@ -1,192 +1,199 @@
 """Answers Kubernetes API reads from a snapshot. What was not recorded is never "not found"."""
 
-from collections.abc import Mapping
-from datetime import datetime, timedelta
+import base64
+from dataclasses import replace
 
-from alertbed_cluster.snapshot.selectors import selector
-from alertbed_cluster.snapshot.store import Snapshot, log_name
-from alertbed_core.kube.api import NOT_RECORDED, KubeError, Object, Resource, Row, containers, dig
+from alertbed_cluster.snapshot.log_replay import replay_log
+from alertbed_cluster.snapshot.questions import Question, no_such_path, not_recorded
+from alertbed_cluster.snapshot.reviews import INTERACTIVE, READ_ONLY
+from alertbed_cluster.snapshot.selectors import pinned_fields, selector
+from alertbed_cluster.snapshot.store import Slice, Snapshot
+from alertbed_core.kube.api import KubeError, Object, Resource, Row, dig
+from alertbed_core.kube.discovery import group_of, to_aggregated
+from alertbed_core.redaction import REDACTED
 
-Query = Mapping[str, str]
-
-_NO_SUCH_PATH = "the server could not find the requested resource"
-
-
-def _not_recorded(what: str) -> KubeError:
-    return KubeError(NOT_RECORDED, f"not recorded in this snapshot: {what}")
-
-
-def _number(query: Query, name: str) -> int | None:
-    if not query.get(name):
-        return None
-    if not query[name].isdecimal():
-        raise KubeError(400, f"{name} must be a whole number, not {query[name]!r}")
-    return int(query[name])
+_NEW_EVENTS = "events.k8s.io"
+# That group shows the same events as the core one, under these names.
+_NEW_EVENT_FIELDS = {
+    "count": "deprecatedCount",
+    "firstTimestamp": "deprecatedFirstTimestamp",
+    "involvedObject": "regarding",
+    "lastTimestamp": "deprecatedLastTimestamp",
+    "message": "note",
+    "reportingComponent": "reportingController",
+    "source": "deprecatedSource",
+}
+_ENCODED_FIELDS = {"Secret": "data", "ConfigMap": "binaryData"}
+_SLICES_NAMED = 10
 
 
-def _is_set(query: Query, name: str) -> bool:
-    return query.get(name, "").lower() in ("true", "1")
+def describe_api(snapshot: Snapshot, path: str, accept: str) -> Object:
+    """Discovery and the version, which are no evidence."""
+    listings = snapshot.discovery
+    core = [listing for listing in listings if not group_of(listing)]
+    named = [listing for listing in listings if group_of(listing)]
+    match path.strip("/").split("/"):
+        case ["version"]:
+            return snapshot.index.server_version
+        case [("api" | "apis") as root] if "v=v2;as=APIGroupDiscoveryList" in accept:
+            return to_aggregated(core if root == "api" else named)
+        case ["api"]:
+            return {"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []}
+        case ["apis"]:
+            groups = [_group(named, name) for name in dict.fromkeys(map(group_of, named))]
+            return {"kind": "APIGroupList", "apiVersion": "v1", "groups": groups}
+        case ["apis", group]:
+            return {"kind": "APIGroup", "apiVersion": "v1", **_group(named, group)}
+        case ["api" | "apis", *version]:
+            for listing in listings:
+                if listing["groupVersion"] == "/".join(version):
+                    return {"kind": "APIResourceList", "apiVersion": "v1", **listing}
+            raise no_such_path()
+    raise not_recorded(path)
 
 
-class Replay:
-    def __init__(self, snapshot: Snapshot) -> None:
+def _group(listings: list[Object], name: str) -> Object:
+    found = [listing["groupVersion"] for listing in listings if group_of(listing) == name]
+    if not found:
+        raise no_such_path()
+    versions = [{"groupVersion": version, "version": version.rpartition("/")[2]} for version in found]
+    return {"name": name, "versions": versions, "preferredVersion": versions[0]}
+
+
+def answer(snapshot: Snapshot, question: Question, *, as_table: bool) -> Object | bytes:
+    return _Answer(snapshot, question, as_table).whole()
+
+
+class _Answer:
+    def __init__(self, snapshot: Snapshot, question: Question, as_table: bool) -> None:
         self._snapshot = snapshot
-        self._index = snapshot.index
+        self._as_table = as_table
+        self._api_version = f"{question.group}/{question.version}".removeprefix("/")
+        if (question.group, question.version, question.plural) == (_NEW_EVENTS, "v1", "events"):
+            fields = question.text("fieldSelector")
+            for old, new in _NEW_EVENT_FIELDS.items():
+                fields = ",".join(t.replace(new, old, 1) if t.startswith(new) else t for t in fields.split(","))
+            question = replace(question, group="", query={**question.query, "fieldSelector": fields})
+        self._question = question
+        self._resource = self._find_resource()
 
-    def answer(self, path: str, query: Query, *, as_table: bool) -> Object | str:
-        match path.strip("/").split("/"):
-            case ["version"]:
-                return self._index.server_version
-            case ["api"]:
-                return {"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": []}
-            case ["apis"]:
-                groups = dict.fromkeys(resource.group for resource in self._index.resources if resource.group)
-                return {
-                    "kind": "APIGroupList",
-                    "apiVersion": "v1",
-                    "groups": [self._group(g) for g in groups],
-                }
-            case ["apis", group]:
-                return {"kind": "APIGroup", "apiVersion": "v1", **self._group(group)}
-            case ["api", version, *rest]:
-                return self._in_group("", version, rest, query, as_table)
-            case ["apis", group, version, *rest]:
-                return self._in_group(group, version, rest, query, as_table)
-        raise _not_recorded(path)
+    def _find_resource(self) -> Resource:
+        asked = self._question
+        resource = next((found for found in self._snapshot.index.resources if found.name == asked.resource), None)
+        if resource and resource.version == asked.version:
+            if (asked.namespace and not resource.namespaced) or (
+                asked.name and resource.namespaced > bool(asked.namespace)
+            ):
+                raise no_such_path()
+            return resource
+        for listing in self._snapshot.discovery:
+            if listing["groupVersion"] == self._api_version and asked.plural in [
+                e["name"] for e in listing["resources"]
+            ]:
+                other = f"; ask for {resource.version}" if resource else ""
+                raise not_recorded(f"{asked.resource} in version {asked.version}{other}")
+        raise no_such_path()
 
-    def _group(self, group: str) -> Object:
-        found = dict.fromkeys(resource.version for resource in self._index.resources if resource.group == group)
-        if not found:
-            raise KubeError(404, _NO_SUCH_PATH)
-        versions = [{"groupVersion": f"{group}/{version}", "version": version} for version in found]
-        return {"name": group, "versions": versions, "preferredVersion": versions[0]}
+    def whole(self) -> Object | bytes:
+        asked = self._question
+        if asked.subresource in INTERACTIVE:
+            raise KubeError(403, READ_ONLY)
+        if asked.flag("watch"):
+            raise not_recorded("changes over time, so there is nothing to watch")
+        if not asked.name:
+            return self._list()
+        row = self._named()
+        if asked.subresource == "log" and self._resource.name == "pods":
+            return replay_log(self._snapshot, row.object, asked)
+        if asked.subresource not in ("", "status"):
+            raise not_recorded(f"{asked.resource}/{asked.subresource}")
+        return self._table([row], {}) if self._as_table else self._shown(row.object)
 
-    def _in_group(self, group: str, version: str, rest: list[str], query: Query, as_table: bool) -> Object | str:
-        in_group = [resource for resource in self._index.resources if resource.group == group]
-        if not rest:
-            return _resource_list([resource for resource in in_group if resource.version == version])
-        namespace = ""
-        if rest[0] == "namespaces" and len(rest) > 2:
-            namespace, rest = rest[1], rest[2:]
-        resource = next((resource for resource in in_group if resource.plural == rest[0]), None)
-        if resource is None or (namespace and not resource.namespaced):
-            raise KubeError(404, _NO_SUCH_PATH)
-        if resource.version != version:
-            raise _not_recorded(f"{resource.name} in version {version}")
-        match rest[1:]:
-            case []:
-                return self._list(resource, namespace, query, as_table)
-            case [name] | [name, "status"]:
-                row = self._find(resource, namespace, name)
-                return self._table(resource, [row], {}) if as_table else row.object
-            case [name, "log"] if resource.kind == "Pod":
-                return self._log(self._find(resource, namespace, name).object, query)
-        raise _not_recorded("/".join(rest))
-
-    def _rows(self, resource: Resource, namespace: str) -> list[Row]:
-        if resource.name in self._index.not_recorded:
-            raise _not_recorded(f"{resource.name} ({self._index.not_recorded[resource.name]})")
-        recorded = self._index.namespaces
-        if resource.namespaced and recorded is not None and namespace not in recorded:
-            asked = f"namespace {namespace}" if namespace else "all namespaces"
-            raise _not_recorded(f"{resource.name} in {asked}; it holds only {', '.join(recorded)}")
+    def _rows(self, pinned: Slice) -> list[Row]:
+        """Those of the namespace, provided that every object with these field values is recorded."""
+        index, resource, namespace = self._snapshot.index, self._resource, self._question.namespace
+        if resource.name in index.not_recorded:
+            raise not_recorded(f"{resource.name} ({index.not_recorded[resource.name]})")
+        pinned = pinned | ({"metadata.namespace": namespace} if namespace else {})
+        extent = index.extent(resource)
+        if not any(part.items() <= pinned.items() for part in extent):
+            asked = _describe(pinned) or ("in all namespaces" if resource.namespaced else "as a whole")
+            held = [_describe(part) for part in extent[:_SLICES_NAMED]] + ["more"] * (len(extent) > _SLICES_NAMED)
+            raise not_recorded(f"{resource.name} {asked}. It holds only those {'; '.join(held)}")
         rows = self._snapshot.table(resource).rows
         return [row for row in rows if not namespace or dig(row.object, "metadata.namespace") == namespace]
 
-    def _find(self, resource: Resource, namespace: str, name: str) -> Row:
-        if resource.namespaced and not namespace:
-            raise KubeError(404, _NO_SUCH_PATH)
-        for row in self._rows(resource, namespace):
-            if row.object["metadata"]["name"] == name:
-                return row
-        raise KubeError(404, f'{resource.name} "{name}" not found')
+    def _named(self) -> Row:
+        asked = self._question
+        try:
+            rows = self._rows({"metadata.name": asked.name})
+        except KubeError:
+            # It may be there as one of a slice, like the pods of a node.
+            if self._resource.name in self._snapshot.index.not_recorded:
+                raise
+            if found := self._pick(self._snapshot.table(self._resource).rows):
+                return found
+            raise
+        if found := self._pick(rows):
+            return found
+        details = {"name": asked.name, "group": asked.group, "kind": asked.plural}
+        raise KubeError(404, f'{self._resource.name} "{asked.name}" not found', details)
 
-    def _list(self, resource: Resource, namespace: str, query: Query, as_table: bool) -> Object:
-        if _is_set(query, "watch"):
-            raise _not_recorded("changes over time")
-        selects = selector(resource.kind, query.get("labelSelector", ""), query.get("fieldSelector", ""))
-        rows = [row for row in self._rows(resource, namespace) if selects(row.object)]
-        start = _number(query, "continue") or 0
-        end = start + (_number(query, "limit") or len(rows))
-        paging = {"continue": str(end), "remainingItemCount": len(rows) - end} if end < len(rows) else {}
-        if as_table:
-            return self._table(resource, rows[start:end], paging)
-        items = [row.object for row in rows[start:end]]
+    def _pick(self, rows: list[Row]) -> Row | None:
+        wanted = (self._question.namespace, self._question.name)
+        return next(
+            (r for r in rows if (dig(r.object, "metadata.namespace", ""), r.object["metadata"]["name"]) == wanted), None
+        )
+
+    def _list(self) -> Object:
+        asked = self._question
+        selects = selector(self._resource.kind, asked.text("labelSelector"), asked.text("fieldSelector"))
+        rows = [row for row in self._rows(pinned_fields(asked.text("fieldSelector"))) if selects(row.object)]
+        start = asked.number("continue") or 0
+        end = start + (asked.number("limit") or len(rows))
+        versions = (str(dig(row.object, "metadata.resourceVersion", "")) for row in rows)
+        metadata: Object = {"resourceVersion": max(versions, key=lambda text: (len(text), text), default="") or "1"}
+        if end < len(rows):
+            metadata |= {"continue": str(end), "remainingItemCount": len(rows) - end}
+        if self._as_table:
+            return self._table(rows[start:end], metadata)
+        items = [self._shown(row.object) for row in rows[start:end]]
         return {
-            "kind": f"{resource.kind}List",
-            "apiVersion": resource.api_version,
-            "metadata": paging,
+            "kind": f"{self._resource.kind}List",
+            "apiVersion": self._api_version,
+            "metadata": metadata,
             "items": items,
         }
 
-    def _table(self, resource: Resource, rows: list[Row], paging: Object) -> Object:
+    def _table(self, rows: list[Row], metadata: Object) -> Object:
+        def included(obj: Object) -> Object | None:
+            match self._question.text("includeObject"):
+                case "Object":
+                    return self._shown(obj)
+                case "None":
+                    return None
+            return {"kind": "PartialObjectMetadata", "apiVersion": "meta.k8s.io/v1", "metadata": obj["metadata"]}
+
         return {
             "kind": "Table",
             "apiVersion": "meta.k8s.io/v1",
-            "metadata": paging,
-            "columnDefinitions": self._snapshot.table(resource).columns,
-            "rows": [{"cells": row.cells, "object": row.object} for row in rows],
+            "metadata": metadata,
+            "columnDefinitions": [
+                {"description": "", **column} for column in self._snapshot.table(self._resource).columns
+            ],
+            "rows": [{"cells": row.cells, "object": included(row.object)} for row in rows],
         }
 
-    def _log(self, pod: Object, query: Query) -> str:
-        container = _chosen_container(pod, query.get("container", ""))
-        name = log_name(pod["metadata"]["namespace"], pod["metadata"]["name"], container, _is_set(query, "previous"))
-        if refusal := self._index.log_refusals.get(name):
-            raise KubeError(refusal.code, refusal.message)
-        text = self._snapshot.log(name)
-        if text is None:
-            raise _not_recorded(f"the log of {container} in {pod['metadata']['name']}")
-        lines = [_stamped(line) for line in text.removesuffix("\n").split("\n")] if text else []
-        if (tail := _number(query, "tailLines")) is not None:
-            lines = lines[max(len(lines) - tail, 0) :]
-        if since := self._since(query):
-            lines = [(stamp, line) for stamp, line in lines if not stamp or datetime.fromisoformat(stamp) >= since]
-        stamps = _is_set(query, "timestamps")
-        shown = "".join(f"{stamp} {line}\n" if stamps and stamp else f"{line}\n" for stamp, line in lines)
-        return shown.encode()[: _number(query, "limitBytes")].decode(errors="ignore")
-
-    def _since(self, query: Query) -> datetime | None:
-        try:
-            if seconds := _number(query, "sinceSeconds"):
-                return self._index.recorded_at - timedelta(seconds=seconds)
-            return datetime.fromisoformat(query["sinceTime"]).astimezone() if query.get("sinceTime") else None
-        except (ValueError, OverflowError):
-            raise KubeError(400, "sinceTime or sinceSeconds is out of range") from None
+    def _shown(self, obj: Object) -> Object:
+        if self._api_version != self._resource.api_version:
+            return {_NEW_EVENT_FIELDS.get(key, key): obj[key] for key in obj} | {"apiVersion": self._api_version}
+        if self._resource.group or (field := _ENCODED_FIELDS.get(self._resource.kind, "")) not in obj:
+            return obj
+        # Typed clients refuse a whole object over one value that is not base64.
+        hidden = base64.b64encode(REDACTED.encode()).decode()
+        return obj | {field: {key: hidden if value == REDACTED else value for key, value in obj[field].items()}}
 
 
-def _stamped(line: str) -> tuple[str, str]:
-    """The timestamp and the text. The kubelet's own messages have no timestamp."""
-    stamp, _, text = line.partition(" ")
-    return (stamp, text) if stamp[:4].isdecimal() and stamp[10:11] == "T" else ("", line)
-
-
-def _chosen_container(pod: Object, asked: str) -> str:
-    name, main = pod["metadata"]["name"], [container["name"] for container in pod["spec"]["containers"]]
-    if not asked and len(main) > 1:
-        raise KubeError(400, f"a container name must be specified for pod {name}, choose one of: [{' '.join(main)}]")
-    if asked and asked not in [container["name"] for container in containers(pod["spec"])]:
-        raise KubeError(400, f"container {asked} is not valid for pod {name}")
-    return asked or main[0]
-
-
-def _resource_list(resources: list[Resource]) -> Object:
-    if not resources:
-        raise KubeError(404, _NO_SUCH_PATH)
-    entries = [
-        {
-            "name": resource.plural,
-            "singularName": resource.kind.lower(),
-            "kind": resource.kind,
-            "namespaced": resource.namespaced,
-            "shortNames": resource.short_names,
-            "categories": resource.categories,
-            "verbs": ["get", "list"],
-        }
-        for resource in resources
-    ]
-    return {
-        "kind": "APIResourceList",
-        "apiVersion": "v1",
-        "groupVersion": resources[0].api_version,
-        "resources": entries,
-    }
+def _describe(part: Slice) -> str:
+    words = {"metadata.namespace": "in namespace ", "metadata.name": "named "}
+    return " ".join(f"{words.get(field, f'with {field}=')}{value}" for field, value in part.items())

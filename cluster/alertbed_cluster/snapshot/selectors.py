@@ -10,12 +10,14 @@ Predicate = Callable[[Object], bool]
 _NAME = r"[\w./-]+"
 _LABEL_TERM = re.compile(
     rf"(?P<absent>!)?\s*(?P<key>{_NAME})"
-    r"(?:\s*(?P<operator>==|=|!=)\s*(?P<value>[\w.-]*)|\s+(?P<set>in|notin)\s*\((?P<values>[^()]*)\))?"
+    r"(?:\s*(?P<operator>==|=|!=)\s*(?P<value>[\w.-]*)|\s+(?P<set>in|notin)\s*\((?P<values>[^()]*)\)"
+    r"|\s*(?P<order>[<>])\s*(?P<bound>\d{1,18}))?"
 )
 _FIELD_TERM = re.compile(rf"({_NAME})(==|=|!=)(.*)")
 
 # The API refuses any other field, and so does a snapshot.
 _SELECTABLE = {
+    "CertificateSigningRequest": {"spec.signerName"},
     "Event": {
         *(f"involvedObject.{name}" for name in ("apiVersion", "fieldPath", "kind", "name", "namespace", "uid")),
         *("involvedObject.resourceVersion", "reason", "reportingComponent", "source", "type"),
@@ -28,6 +30,8 @@ _SELECTABLE = {
         *("spec.serviceAccountName", "status.nominatedNodeName", "status.phase", "status.podIP"),
     },
     "ReplicaSet": {"status.replicas"},
+    "ReplicationController": {"status.replicas"},
+    "ResourceSlice": {"spec.driver", "spec.nodeName"},
     "Secret": {"type"},
     "Service": {"spec.clusterIP", "spec.type"},
 }
@@ -40,11 +44,17 @@ _FIELD_DEFAULTS = {
 }
 
 
+def _compares(value: str, order: str, bound: int) -> bool:
+    return value.isdecimal() and (int(value) > bound if order == ">" else int(value) < bound)
+
+
 def _label_term(term: str) -> Predicate:
     found = _LABEL_TERM.fullmatch(term.strip())
     if not found:
         raise KubeError(400, f"unable to parse requirement: {term.strip()!r}")
     key = found["key"]
+    if found["order"]:
+        return lambda obj: _compares(dig(obj, "metadata.labels", {}).get(key, ""), found["order"], int(found["bound"]))
     if not (found["operator"] or found["set"]):
         return lambda obj: (key in dig(obj, "metadata.labels", {})) != bool(found["absent"])
     wanted = {value.strip() for value in (found["value"] or found["values"] or "").split(",")}
@@ -72,3 +82,9 @@ def selector(kind: str, labels: str, fields: str) -> Predicate:
     terms = [_label_term(term) for term in re.split(r",(?![^(]*\))", labels) if term.strip()]
     terms += [_field_term(kind, term) for term in fields.split(",") if term.strip()]
     return lambda obj: all(term(obj) for term in terms)
+
+
+def pinned_fields(fields: str) -> dict[str, str]:
+    """The fields to which a selector allows only one value."""
+    terms = (_FIELD_TERM.fullmatch(term.strip()) for term in fields.split(","))
+    return {term[1]: term[3] for term in terms if term and term[2] != "!="}

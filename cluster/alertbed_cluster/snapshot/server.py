@@ -1,24 +1,37 @@
-"""One read-only Kubernetes API server for any number of snapshots. The token says which is meant."""
+"""One read-only Kubernetes API, and one Prometheus API, for any number of snapshots. The token says which is meant."""
 
+import json
 import secrets
 import ssl
-from collections.abc import AsyncIterator
+from collections import deque
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
 
 import structlog
 import trustme
 from aiohttp import web
 
-from alertbed_cluster.snapshot.replay import Replay
+from alertbed_cluster.snapshot import metrics_replay
+from alertbed_cluster.snapshot.private_prometheus import PrometheusPool
+from alertbed_cluster.snapshot.questions import Question, not_recorded
+from alertbed_cluster.snapshot.replay import answer, describe_api
+from alertbed_cluster.snapshot.reviews import READ_ONLY, REVIEWS, review
 from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.bus.messages import ClusterAccess
 from alertbed_core.errors import InputError
-from alertbed_core.kube.api import NOT_RECORDED, KubeError
+from alertbed_core.kube.api import NOT_RECORDED, KubeError, Object
+from alertbed_core.kube.discovery import AGGREGATED
+from alertbed_core.reports import ToolCall, ToolStatus
+from alertbed_core.schema import Versioned, now
 from alertbed_core.settings import split_address
 from alertbed_core.web import serving
 
 log = structlog.get_logger()
 
+MAX_TRAIL = 10_000
 _REASONS = {
     400: "BadRequest",
     401: "Unauthorized",
@@ -28,50 +41,190 @@ _REASONS = {
 }
 
 
-def _failure(code: int, message: str) -> web.Response:
-    status = {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure"}
-    return web.json_response(status | {"message": message, "reason": _REASONS.get(code, ""), "code": code}, status=code)
+class LoggedRequest(Versioned):
+    time: datetime
+    method: str
+    path: str  # With its query.
+    code: int
+    status: ToolStatus
+    # The built-in tool that comes nearest. None for discovery and other requests that ask for no evidence.
+    tool: str | None = None
+    arguments: dict[str, Any] = {}
+
+
+@dataclass
+class _Grant:
+    snapshot: Snapshot
+    # Each with a function for its output: answering again is cheaper than holding every large log.
+    trail: deque[tuple[LoggedRequest, Callable[[], str]]] = field(default_factory=lambda: deque(maxlen=MAX_TRAIL))
+
+
+def _status_object(error: KubeError) -> Object:
+    status = {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure", "message": str(error)}
+    details = {"details": error.details} if error.details else {}
+    return status | {"reason": _REASONS.get(error.code, ""), "code": error.code} | details
+
+
+def _text(body: Object | bytes) -> str:
+    return body.decode(errors="replace") if isinstance(body, bytes) else json.dumps(body, ensure_ascii=False)
+
+
+def _damaged(error: InputError) -> KubeError:
+    # The message names the case's folder, which the investigator must not learn.
+    log.error("a snapshot is damaged", error=str(error))
+    return not_recorded("its file cannot be read")
 
 
 class SnapshotServer:
-    def __init__(self, authority: str) -> None:
+    def __init__(self, authority: str, on_request: Callable[[LoggedRequest], object]) -> None:
         self.url = ""
+        self.prometheuses = PrometheusPool()
+        self._metrics_url = ""
         self._authority = authority
-        self._replays: dict[str, Replay] = {}
+        self._on_request = on_request
+        self._grants: dict[str, _Grant] = {}
 
     @classmethod
     @asynccontextmanager
-    async def start(cls, address: str = "127.0.0.1:0") -> AsyncIterator["SnapshotServer"]:
+    async def start(
+        cls, address: str = "127.0.0.1:0", on_request: Callable[[LoggedRequest], object] = lambda _: None
+    ) -> AsyncIterator["SnapshotServer"]:
         # kubectl sends its token only over TLS.
         authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         authority.issue_cert(split_address(address)[0]).configure_cert(tls)
-        server, app = cls(authority.cert_pem.bytes().decode()), web.Application()
-        app.router.add_route("*", "/{path:.*}", server._handle)
-        async with serving(app, address, tls) as server.url:
-            yield server
+        server = cls(authority.cert_pem.bytes().decode(), on_request)
+        kubernetes, metrics = web.Application(), web.Application()
+        kubernetes.router.add_route("*", "/{path:.*}", server._handle_kubernetes)
+        # Many Prometheus clients take a URL and nothing else: no header, and no certificate authority.
+        metrics.router.add_route("*", "/{token}/{path:.*}", server._handle_metrics)
+        try:
+            async with (
+                serving(kubernetes, address, tls) as server.url,
+                serving(metrics, f"{address.rpartition(':')[0]}:0") as server._metrics_url,
+            ):
+                yield server
+        finally:
+            await server.prometheuses.close()
 
     def grant(self, snapshot: Snapshot) -> ClusterAccess:
         """The token is random, so it says nothing about the case."""
         token = secrets.token_hex(16)
-        self._replays[token] = Replay(snapshot)
-        return ClusterAccess(server=self.url, token=token, certificate_authority=self._authority)
+        self._grants[token] = _Grant(snapshot)
+        prometheus = f"{self._metrics_url}/{token}" if snapshot.index.has_metrics else None
+        return ClusterAccess(server=self.url, token=token, certificate_authority=self._authority, prometheus=prometheus)
 
     def revoke(self, access: ClusterAccess) -> None:
-        del self._replays[access.token]
+        del self._grants[access.token]
 
-    async def _handle(self, request: web.Request) -> web.Response:
-        replay = self._replays.get(request.headers.get("Authorization", "").removeprefix("Bearer "))
-        if replay is None:
-            return _failure(401, "Unauthorized")
-        if request.method not in ("GET", "HEAD"):
-            return _failure(403, "a snapshot is read-only")
+    def trail(self, access: ClusterAccess) -> list[ToolCall]:
+        """What was asked with this token, as calls of the built-in tools. Take it before revoking."""
+        return [
+            ToolCall(id=f"t{n}", tool=asked.tool or "", arguments=asked.arguments, status=asked.status, output=output())
+            for n, (asked, output) in enumerate(self._grants[access.token].trail, 1)
+        ]
+
+    def _note(
+        self,
+        grant: _Grant | None,
+        method: str,
+        path: str,
+        code: int,
+        call: tuple[str, dict[str, Any]] | None = None,
+        output: Callable[[], str] = str,
+    ) -> None:
+        status = "ok" if code < 300 else KubeError(code, "").status
+        tool, arguments = call or (None, {})
+        logged = LoggedRequest(
+            time=now(), method=method, path=path, code=code, status=status, tool=tool, arguments=arguments
+        )
+        if grant and call:
+            grant.trail.append((logged, output))
+        self._on_request(logged)
+
+    async def _handle_kubernetes(self, request: web.Request) -> web.Response:
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        grant = self._grants.get(token) if scheme.lower() == "bearer" else None
+        asked = _KubernetesRequest(request, await request.read() if grant and request.path in REVIEWS else b"")
+        code, body = asked.reply(grant.snapshot if grant else None)
+        self._note(
+            grant, request.method, request.path_qs, code, asked.as_tool_call(code),
+            lambda: asked.output(grant.snapshot if grant else None),
+        )  # fmt: skip
+        if isinstance(body, bytes):
+            is_followed = asked.question and asked.question.flag("follow")
+            warning = {"Warning": '299 - "this is a snapshot, so its logs do not grow"'} if is_followed else {}
+            return web.Response(body=body, content_type="text/plain", headers=warning)
+        content_type = AGGREGATED if body.get("kind") == "APIGroupDiscoveryList" else "application/json"
+        return web.Response(body=json.dumps(body).encode(), status=code, headers={"Content-Type": content_type})
+
+    async def _handle_metrics(self, request: web.Request) -> web.Response:
+        grant, whole_path = self._grants.get(request.match_info["token"]), request.match_info["path"].lstrip("/")
+        path, parameters = whole_path.removeprefix("api/v1/"), list(request.query.items())
+        if grant and whole_path in ("-/healthy", "-/ready"):
+            return web.Response(text="Prometheus Server is Ready.\n")
         try:
-            as_table = "as=Table" in request.headers.get("Accept", "")
-            answer = replay.answer(request.path, request.query, as_table=as_table)
+            if not grant:
+                raise KubeError(401, "Unauthorized")
+            if request.method not in ("GET", "HEAD", "POST") or path.startswith(("admin/", "write", "otlp/", "-/")):
+                raise KubeError(403, READ_ONLY)
+            parameters += [(name, value) for name, value in (await request.post()).items() if isinstance(value, str)]
+            code, body = await self._metrics_of(grant.snapshot).answer(path, parameters)
         except KubeError as error:
-            return _failure(error.code, str(error))
+            kind = "bad_data" if error.code == 400 else error.status
+            code, body = error.code, {"status": "error", "errorType": kind, "error": str(error)}
+        shown, text = request.rel_url.with_path(f"/{whole_path}").with_query(parameters), json.dumps(body)
+        self._note(grant, request.method, str(shown), code, metrics_replay.as_tool_call(path, parameters), lambda: text)
+        return web.json_response(text=text, status=code)
+
+    def _metrics_of(self, snapshot: Snapshot) -> metrics_replay.MetricsReplay:
+        try:
+            if not snapshot.metrics:
+                raise not_recorded("metrics")
         except InputError as error:
-            # The message names the case's folder, which the investigator must not learn.
-            log.error("a snapshot is damaged", error=str(error))
-            return _failure(NOT_RECORDED, "not recorded in this snapshot: its file cannot be read")
-        return web.Response(text=answer) if isinstance(answer, str) else web.json_response(answer)
+            raise _damaged(error) from None
+        return metrics_replay.MetricsReplay(snapshot.metrics, snapshot.index.recorded_at, self.prometheuses)
+
+
+class _KubernetesRequest:
+    """Its reply depends on nothing but the snapshot, so it can be worked out again."""
+
+    def __init__(self, request: web.Request, body: bytes) -> None:
+        self._method, self._path, self._body = request.method, request.path, body
+        self._accept = request.headers.get("Accept", "")
+        self._other_user = request.headers.get("Impersonate-User")
+        self._is_review = request.method == "POST" and request.path in REVIEWS
+        self._is_write = request.method not in ("GET", "HEAD") and not self._is_review
+        self.question = Question.parse(request.path, dict(request.query))
+
+    def reply(self, snapshot: Snapshot | None) -> tuple[int, Object | bytes]:
+        try:
+            return 201 if self._is_review else 200, self._answer(snapshot)
+        except (KubeError, InputError) as error:
+            refusal = error if isinstance(error, KubeError) else _damaged(error)
+            return refusal.code, _status_object(refusal)
+
+    def _answer(self, snapshot: Snapshot | None) -> Object | bytes:
+        if not snapshot:
+            raise KubeError(401, "Unauthorized")
+        if self._is_write:
+            raise KubeError(403, READ_ONLY)
+        if not self.question:
+            return describe_api(snapshot, self._path, self._accept)
+        if self._other_user:
+            raise not_recorded(f"what {self._other_user} was allowed to do. Read the roles and their bindings.")
+        if self._is_review:
+            return review(self._path, self._body)
+        return answer(snapshot, self.question, as_table="as=Table" in self._accept)
+
+    def output(self, snapshot: Snapshot | None) -> str:
+        code, body = self.reply(snapshot)
+        return str(body["message"]) if code >= 300 and isinstance(body, dict) else _text(body)
+
+    def as_tool_call(self, code: int) -> tuple[str, dict[str, Any]] | None:
+        if not self.question or (self._is_review and code < 300):
+            return None
+        tool, arguments = self.question.as_tool_call()
+        if self._is_write or (code == 403 and self.question.subresource):
+            # No built-in tool writes, and an attempt must not pass for a read.
+            return "k8s_write", {"method": self._method, **arguments}
+        return tool, arguments | ({"as": self._other_user} if self._other_user else {})

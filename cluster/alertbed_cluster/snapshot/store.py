@@ -1,18 +1,32 @@
-"""The snapshot folder. docs/cases.md describes its format."""
+"""The snapshot folder. docs/snapshots.md describes its format."""
 
+import gzip
 import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import quote
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from alertbed_core.files import read_stored, read_text
+from alertbed_cluster.snapshot.series import Metrics
+from alertbed_core.errors import InputError
+from alertbed_core.files import in_file, parse_json, read_stored, read_text, validate
 from alertbed_core.kube.api import Object, Resource, Table
 from alertbed_core.schema import Data, Versioned
 
+M = TypeVar("M", bound=BaseModel)
+# Field values, like {"spec.nodeName": "node-1"}. Every object that had them is recorded.
+Slice = dict[str, str]
+
 INDEX_FILE = "snapshot.json"
+_DISCOVERY_FILE = "discovery.json"
+_METRICS_FILE = "metrics.json"
+_COMPRESS_ABOVE = 8 << 10
 
 
 class LogRefusal(Data):
@@ -28,10 +42,27 @@ class Index(Versioned):
     server_version: Object
     namespaces: list[str] | None = None  # None: all of them.
     not_recorded: dict[str, str] = {}  # Resource name to the reason.
+    slices: dict[str, list[Slice]] = {}  # For resources whose extent is not simply `namespaces`.
     empty: list[str] = []  # Resources that were recorded, and had no objects.
     log_refusals: dict[str, LogRefusal] = {}
     logs_cut_short: list[str] = []
+    logs_not_recorded: dict[str, str] = {}  # Log name to the reason.
+    has_metrics: bool = False
     resources: list[Resource] = Field(min_length=1)
+
+    def extent(self, resource: Resource) -> list[Slice]:
+        """What is recorded of a resource. An empty slice stands for all of it."""
+        if resource.name in self.not_recorded:
+            return []
+        if resource.name in self.slices:
+            return self.slices[resource.name]
+        if resource.namespaced and self.namespaces is not None:
+            return [{"metadata.namespace": namespace} for namespace in self.namespaces]
+        return [{}]
+
+
+class _Discovery(Data):
+    listings: list[Object]
 
 
 def log_name(namespace: str, pod: str, container: str, previous: bool) -> str:
@@ -39,12 +70,36 @@ def log_name(namespace: str, pod: str, container: str, previous: bool) -> str:
     return "_".join(parts) + (".previous" if previous else "")
 
 
-def _table_file(folder: Path, resource: Resource) -> Path:
-    return folder / "objects" / f"{quote(resource.name, safe='')}.json"
+def _table_file(folder: Path, resource: str) -> Path:
+    return folder / "objects" / f"{quote(resource, safe='')}.json"
 
 
 def _log_file(folder: Path, name: str) -> Path:
-    return folder / "logs" / f"{name}.txt"  # Many .gitignore files hold *.log.
+    # Many .gitignore files hold *.log. A file's name has at most 255 bytes, and a pod's alone may have 253.
+    short = name if len(name) <= 240 else f"{name[:230]}-{zlib.crc32(name.encode()):08x}"
+    return folder / "logs" / f"{short}.txt"
+
+
+def _compressed(path: Path) -> Path:
+    return path.with_name(f"{path.name}.gz")
+
+
+def _exists(path: Path) -> bool:
+    return path.is_file() or _compressed(path).is_file()
+
+
+def _read(path: Path) -> str:
+    if path.is_file() or not _compressed(path).is_file():
+        return read_text(path)
+    try:
+        return gzip.decompress(_compressed(path).read_bytes()).decode(errors="replace")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{_compressed(path)}: cannot be decompressed: {error}") from None
+
+
+def _load(model: type[M], path: Path) -> M:
+    shown = path if path.is_file() else _compressed(path)
+    return validate(model, parse_json(_read(path), shown), in_file(shown))
 
 
 class Snapshot:
@@ -58,38 +113,85 @@ class Snapshot:
     def index(self) -> Index:
         return read_stored(Index, self._folder / INDEX_FILE)
 
+    @cached_property
+    def discovery(self) -> list[Object]:
+        """An APIResourceList for each group version."""
+        if _exists(path := self._folder / _DISCOVERY_FILE):
+            return _load(_Discovery, path).listings
+        listings: dict[str, list[Object]] = {}
+        for resource in self.index.resources:
+            names = {"name": resource.plural, "singularName": resource.kind.lower(), "kind": resource.kind}
+            aliases = {"shortNames": resource.short_names, "categories": resource.categories}
+            entry = {**names, **aliases, "namespaced": resource.namespaced, "verbs": ["get", "list"]}
+            listings.setdefault(resource.api_version, []).append(entry)
+        return [{"groupVersion": version, "resources": entries} for version, entries in listings.items()]
+
+    @cached_property
+    def metrics(self) -> Metrics | None:
+        return _load(Metrics, self._folder / _METRICS_FILE) if self.index.has_metrics else None
+
     def check(self) -> None:
         """Raises if a file is missing or damaged, which would otherwise be held against an investigator."""
-        for resource in self.index.resources:
-            if resource.name not in self.index.not_recorded:
-                self.table(resource)
+        _ = self.discovery, self.metrics, list(self.objects())
 
     def table(self, resource: Resource) -> Table:
         if resource.name not in self._tables:
-            path = _table_file(self._folder, resource)
             empty = resource.name in self.index.empty
-            self._tables[resource.name] = Table() if empty else read_stored(Table, path)
+            self._tables[resource.name] = Table() if empty else _load(Table, _table_file(self._folder, resource.name))
         return self._tables[resource.name]
 
     def log(self, name: str) -> str | None:
         """With a timestamp before each line. None where it was not recorded."""
         path = _log_file(self._folder, name)
-        return read_text(path) if path.is_file() else None
+        return _read(path) if _exists(path) else None
+
+    def objects(self) -> Iterator[Object]:
+        """Every object of every kind, events included."""
+        for resource in self.index.resources:
+            if resource.name not in self.index.not_recorded:
+                yield from self.table(resource).objects
+
+    def logs(self) -> Iterator[tuple[str, str]]:
+        """Every log's name and text."""
+        for path in sorted((self._folder / "logs").glob("*.txt*")):
+            plain = path.with_name(path.name.removesuffix(".gz"))
+            yield plain.stem, _read(plain)
 
 
-def write_snapshot(folder: Path, index: Index, tables: dict[str, Table], logs: dict[str, str]) -> None:
-    for name in ("objects", "logs"):
-        (folder / name).mkdir(parents=True)
-    for resource in index.resources:
-        if table := tables.get(resource.name):
-            _write_json(_table_file(folder, resource), table.model_dump(exclude={"truncated"}))
-    for name, text in logs.items():
-        # A bare carriage return would read back as the start of a line that has no timestamp.
-        _log_file(folder, name).write_text(text.replace("\r", ""), encoding="utf-8")
-    _write_json(folder / INDEX_FILE, index.model_dump(mode="json"))
+@dataclass
+class Contents:
+    """A snapshot that is not written yet."""
+
+    index: Index
+    discovery: list[Object]
+    tables: dict[str, Table] = field(default_factory=dict)
+    logs: dict[str, str] = field(default_factory=dict)
+    metrics: Metrics | None = None
+
+    def write(self, folder: Path) -> None:
+        for name in ("objects", "logs"):
+            (folder / name).mkdir(parents=True)
+        for name, table in self.tables.items():
+            _write(_table_file(folder, name), _as_lines(table.model_dump(exclude={"truncated"})))
+        for name, text in self.logs.items():
+            # A bare carriage return would read back as the start of a line that has no timestamp.
+            _write(_log_file(folder, name), text.replace("\r", ""))
+        _write(folder / _DISCOVERY_FILE, _as_lines({"listings": self.discovery}))
+        if self.metrics:
+            _write(folder / _METRICS_FILE, _as_lines(self.metrics.model_dump(mode="json")))
+        index = {"format": self.index.format} | self.index.model_dump(mode="json", exclude_defaults=True)
+        (folder / INDEX_FILE).write_text(_as_lines(index), encoding="utf-8")
 
 
-def _write_json(path: Path, data: Object) -> None:
+def _write(path: Path, text: str) -> None:
+    data = text.encode(errors="replace")
+    if len(data) > _COMPRESS_ABOVE:
+        _compressed(path).write_bytes(gzip.compress(data, mtime=0))
+    else:
+        path.write_bytes(data)
+
+
+def _as_lines(data: Object) -> str:
     """One list item on each line: small, and still readable in a diff."""
 
     def lines(value: object) -> str:
@@ -98,4 +200,4 @@ def _write_json(path: Path, data: Object) -> None:
         return json.dumps(value)
 
     body = ",\n".join(f"{json.dumps(key)}: {lines(value)}" for key, value in data.items())
-    path.write_text(f"{{\n{body}\n}}\n", encoding="utf-8")
+    return f"{{\n{body}\n}}\n"

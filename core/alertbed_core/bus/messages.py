@@ -117,6 +117,7 @@ class ClusterAccess(Data):
     server: str
     token: str = Field(repr=False)
     certificate_authority: str  # PEM
+    prometheus: str | None = Field(default=None, repr=False)  # A snapshot's metrics. The URL holds the token.
 
 
 class TrialBrief(Versioned):
@@ -128,6 +129,7 @@ class TrialBrief(Versioned):
     investigator: str
     model: str | None = None
     live: bool = False  # Read the cluster that the worker was started with.
+    prometheus: str | None = Field(default=None, repr=False)  # Wins over the settings' and the snapshot's.
     tape: Tape | None = None
     record: bool = False
     runbooks: list[Runbook] | None = None  # None: the built-in ones.

@@ -19,9 +19,10 @@ NOT_RECORDED = 501
 class KubeError(Exception):
     """The server's refusal. A code of 0 means that it did not answer."""
 
-    def __init__(self, code: int, message: str) -> None:
+    def __init__(self, code: int, message: str, details: Object | None = None) -> None:
         super().__init__(message)
         self.code = code
+        self.details = details
 
     @property
     def status(self) -> ToolStatus:

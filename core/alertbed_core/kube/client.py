@@ -20,6 +20,7 @@ from kubernetes_asyncio.client import ApiClient, Configuration
 from alertbed_core.bus.messages import ClusterAccess
 from alertbed_core.errors import InputError, explain
 from alertbed_core.kube.api import TABLE, KubeError, Object, Resource, Row, Table, dig
+from alertbed_core.kube.discovery import AGGREGATED, from_aggregated, listable
 from alertbed_core.schema import suggestion
 from alertbed_core.settings import IN_CLUSTER, is_loopback
 from alertbed_core.tasks import map_bounded
@@ -27,8 +28,6 @@ from alertbed_core.tasks import map_bounded
 REQUEST_TIMEOUT = 30
 PAGE_SIZE = 250
 MAX_RESPONSE_BYTES = 64 << 20
-
-_AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
 
 
 class KubeClient:
@@ -39,6 +38,7 @@ class KubeClient:
         )
         self._api = ApiClient(configuration)
         self._renew = renew
+        self._listings: list[Object] = []
         self._resources: list[Resource] = []
         self._discovering = asyncio.Lock()
 
@@ -121,28 +121,43 @@ class KubeClient:
             raise KubeError(502, f"the answer to {path} is not JSON. Is this a Kubernetes API?") from None
         return found
 
+    async def discovery(self) -> list[Object]:
+        """An APIResourceList for each group version: core kinds first, and preferred versions before others."""
+        async with self._discovering:
+            if not self._listings:
+                self._listings = [*await self._discover("/api"), *await self._discover("/apis")]
+                self._resources = listable(self._listings)
+        return self._listings
+
+    def forget_discovery(self) -> None:
+        """For a client that lives long enough to see new kinds installed."""
+        self._listings = []
+
     async def resources(self) -> list[Resource]:
         """Every kind that can be listed, in its preferred version, core kinds first."""
-        async with self._discovering:
-            if not self._resources:
-                self._resources = [*await self._discover("/api"), *await self._discover("/apis")]
+        await self.discovery()
         return self._resources
 
-    async def _discover(self, root: str) -> list[Resource]:
-        index = await self.read_json(root, accept=_AGGREGATED)
+    async def _discover(self, root: str) -> list[Object]:
+        index = await self.read_json(root, accept=f"{AGGREGATED},application/json")
         if index.get("kind") == "APIGroupDiscoveryList":
-            return [resource for group in dig(index, "items", []) for resource in _from_aggregated(group)]
-        versions = index.get("versions") or [g["preferredVersion"]["groupVersion"] for g in index["groups"]]
+            return from_aggregated(dig(index, "items", []))
+        versions = index.get("versions") or dict.fromkeys(
+            version["groupVersion"]
+            for group in dig(index, "groups", [])
+            for version in (group["preferredVersion"], *dig(group, "versions", []))
+        )
 
-        async def read_group(version: str) -> list[Resource]:
+        async def read_group(version: str) -> Object | None:
             try:
-                return _from_resource_list(await self.read_json(f"{root}/{version}"))
+                listing = await self.read_json(f"{root}/{version}")
             except KubeError:
                 if root == "/api":
                     raise
-                return []  # One broken extension server must not hide every other kind.
+                return None  # One broken extension server must not hide every other kind.
+            return {"groupVersion": version, "resources": dig(listing, "resources", [])}
 
-        return [resource for found in await map_bounded(read_group, versions, 8) for resource in found]
+        return [listing for listing in await map_bounded(read_group, versions, 8) if listing]
 
     async def resource(self, kind: str) -> Resource:
         resources = await self.resources()
@@ -168,18 +183,23 @@ class KubeClient:
             "limit": PAGE_SIZE,
             "includeObject": "Object",
         }
-        identity = {"apiVersion": resource.api_version, "kind": resource.kind}
         table = Table()
         while True:
             page = await self.read_json(resource.path(namespace), query, f"{TABLE},application/json")
-            # A server that cannot print tables sends a plain list.
-            plain = [{"cells": [item["metadata"]["name"]], "object": item} for item in dig(page, "items", [])]
-            table.columns = table.columns or dig(page, "columnDefinitions", [{"name": "Name", "type": "string"}])
-            table.rows += [Row(cells=r["cells"], object=identity | r["object"]) for r in dig(page, "rows", plain)]
+            _add_page(table, resource, page)
             query["continue"] = dig(page, "metadata.continue")
             table.truncated = bool(query["continue"])
             if not table.truncated or (limit and len(table.rows) >= limit):
                 return table
+
+    async def table_of_one(self, kind: str, namespace: str, name: str) -> Table:
+        """For where one may get an object, but not list its kind."""
+        resource, table = await self.resource(kind), Table()
+        page = await self.read_json(
+            resource.path(namespace, name), {"includeObject": "Object"}, f"{TABLE},application/json"
+        )
+        _add_page(table, resource, page if "rows" in page else {"items": [page]})
+        return table
 
     async def logs(self, namespace: str, pod: str, container: str, **options: int | bool | None) -> str:
         """`options` are the API's own: previous, tailLines, sinceSeconds, timestamps."""
@@ -188,36 +208,9 @@ class KubeClient:
         return (await self.read(f"{path}/log", {"container": container, **query})).decode(errors="replace")
 
 
-def _from_aggregated(group: Object) -> list[Resource]:
-    # Versions come in order of preference, and a kind may be in only one of them.
-    found: dict[str, Resource] = {}
-    for version in dig(group, "versions", []):
-        for entry in dig(version, "resources", []):
-            if "list" in dig(entry, "verbs", []) and entry["resource"] not in found:
-                found[entry["resource"]] = Resource(
-                    group=dig(group, "metadata.name", ""),
-                    version=version["version"],
-                    plural=entry["resource"],
-                    kind=entry["responseKind"]["kind"],
-                    namespaced=entry["scope"] == "Namespaced",
-                    short_names=dig(entry, "shortNames", []),
-                    categories=dig(entry, "categories", []),
-                )
-    return list(found.values())
-
-
-def _from_resource_list(listing: Object) -> list[Resource]:
-    group, _, version = listing["groupVersion"].rpartition("/")
-    return [
-        Resource(
-            group=group,
-            version=version,
-            plural=entry["name"],
-            kind=entry["kind"],
-            namespaced=entry["namespaced"],
-            short_names=dig(entry, "shortNames", []),
-            categories=dig(entry, "categories", []),
-        )
-        for entry in dig(listing, "resources", [])
-        if "/" not in entry["name"] and "list" in dig(entry, "verbs", [])
-    ]
+def _add_page(table: Table, resource: Resource, page: Object) -> None:
+    identity = {"apiVersion": resource.api_version, "kind": resource.kind}
+    # A server that cannot print tables sends a plain list.
+    plain = [{"cells": [item["metadata"]["name"]], "object": item} for item in dig(page, "items", [])]
+    table.columns = table.columns or dig(page, "columnDefinitions", [{"name": "Name", "type": "string"}])
+    table.rows += [Row(cells=row["cells"], object=identity | row["object"]) for row in dig(page, "rows", plain)]

@@ -21,11 +21,13 @@ class Cluster:
     client: KubeClient | None = None
     kubeconfig: str = os.devnull
     is_our_own: bool = False  # The one that this process runs in.
+    prometheus: str | None = None  # A trial's own, which wins over the settings'.
 
     def environment(self) -> dict[str, str]:
         """Keeps a tool's kubectl from falling back to the user's current context, or to the pod's cluster."""
         hidden = {} if self.is_our_own else {"KUBERNETES_SERVICE_HOST": ""}
-        return {"KUBECONFIG": self.kubeconfig, **hidden}
+        metrics = {"PROMETHEUS_URL": self.prometheus} if self.prometheus else {}
+        return {"KUBECONFIG": self.kubeconfig, **hidden, **metrics}
 
     @classmethod
     @asynccontextmanager
@@ -46,4 +48,4 @@ class Cluster:
         with tempfile.TemporaryDirectory(prefix="alertbed-") as folder:
             write_kubeconfig(Path(folder, "kubeconfig"), "cluster", access)
             async with KubeClient.with_access(access) as client:
-                yield cls(client, str(Path(folder, "kubeconfig")))
+                yield cls(client, str(Path(folder, "kubeconfig")), prometheus=access.prometheus)

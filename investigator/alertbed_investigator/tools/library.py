@@ -119,7 +119,7 @@ class Library:
                 if spec.is_definition:
                     tools, instructions = await self._defined(name, spec, cluster, opened)
                 else:
-                    tools, instructions = self._built_in(name, spec, problem, kubernetes, runbooks)
+                    tools, instructions = self._built_in(name, spec, problem, cluster, kubernetes, runbooks)
             except Exception as error:
                 self._warn(toolbox.warnings, name, str(error) if isinstance(error, ToolError) else explain(error))
                 continue
@@ -146,6 +146,7 @@ class Library:
         name: str,
         spec: ToolsetSpec,
         problem: Problem,
+        cluster: Cluster,
         kubernetes: KubernetesTools | None,
         runbooks: Sequence[Runbook] | None,
     ) -> tuple[list[Tool], str]:
@@ -154,6 +155,9 @@ class Library:
                 return kubernetes.object_tools(), ""
             case "kubernetes/logs" if kubernetes:
                 return kubernetes.log_tools(), ""
+            case "prometheus/metrics" if cluster.prometheus:
+                # The toolset's headers are meant for another server.
+                return PrometheusTools(cluster.prometheus, {}, problem).tools(), ""
             case "prometheus/metrics" if url := spec.config.get("prometheus_url") or self._settings.prometheus:
                 return PrometheusTools(url, spec.config.get("headers") or {}, problem).tools(), ""
             case "runbook":

@@ -9,13 +9,16 @@ from typing import Any
 import aiohttp
 
 from alertbed_core.errors import explain
+from alertbed_core.kube.api import NOT_RECORDED
 from alertbed_core.problem import Problem
+from alertbed_core.reports import ToolStatus
 from alertbed_core.schema import parse_duration
 from alertbed_investigator.tools.tool import Tool, ToolError
 
 _POINTS = 240
 _POINTS_SHOWN = 12
 _SERIES_SHOWN = 40
+_STATUSES: dict[int, ToolStatus] = {401: "forbidden", 403: "forbidden", NOT_RECORDED: "not_recorded"}
 
 
 def _series_name(labels: dict[str, str]) -> str:
@@ -69,7 +72,7 @@ class PrometheusTools:
 
     async def prom_query(self, query: str, at: str = "now") -> str:
         """PromQL at one time: now, or an offset from the alert's start like -10m or +0s."""
-        return _result_text(await self._get("query", query=query, time=self._time(at)))
+        return await self._evaluate("query", query=query, time=self._time(at))
 
     async def prom_range(self, query: str, start: str = "-30m", end: str = "now") -> str:
         """PromQL over time. start and end are now, or offsets from the alert's start."""
@@ -77,7 +80,7 @@ class PrometheusTools:
         step = max(1, math.ceil((last - first) / _POINTS))
         # Counted back from the end, so that the last point is the latest moment.
         first = last - (last - first) // step * step
-        return _result_text(await self._get("query_range", query=query, start=first, end=last, step=step))
+        return await self._evaluate("query_range", query=query, start=first, end=last, step=step)
 
     async def prom_rules(self, contains: str = "") -> str:
         """Alerting and recording rules whose name holds this text."""
@@ -110,7 +113,14 @@ class PrometheusTools:
             raise ToolError(f"{text!r} is not a time. Write now, or an offset like -10m") from None
         return round(min(moment, self._clock).timestamp(), 3)
 
+    async def _evaluate(self, path: str, **query: str | float) -> str:
+        answer = await self._ask(path, query)
+        return "\n".join([_result_text(answer["data"]), *(f"Note: {text}" for text in answer.get("warnings", []))])
+
     async def _get(self, path: str, **query: str | float) -> Any:
+        return (await self._ask(path, query))["data"]
+
+    async def _ask(self, path: str, query: Mapping[str, str | float]) -> Any:
         try:
             async with (
                 aiohttp.ClientSession(headers=self._headers) as http,
@@ -124,5 +134,5 @@ class PrometheusTools:
         except ValueError:
             answer = {"error": f"HTTP {response.status}: {text[:200]}"}
         if answer.get("status") != "success":
-            raise ToolError(str(answer.get("error")), "forbidden" if response.status in (401, 403) else "error")
-        return answer["data"]
+            raise ToolError(str(answer.get("error")), _STATUSES.get(response.status, "error"))
+        return answer

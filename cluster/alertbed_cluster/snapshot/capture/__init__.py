@@ -1,0 +1,57 @@
+"""Records a cluster as a snapshot. Secret values are taken out before anything is written."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from alertbed_cluster.snapshot.capture.logs import read_logs
+from alertbed_cluster.snapshot.capture.metrics import read_metrics
+from alertbed_cluster.snapshot.capture.objects import read_objects
+from alertbed_cluster.snapshot.capture.scope import Scope
+from alertbed_cluster.snapshot.capture.scrubbing import scrub
+from alertbed_cluster.snapshot.store import Contents, Index
+from alertbed_core.kube.client import KubeClient
+from alertbed_core.schema import now
+
+__all__ = ["Captured", "Scope", "capture"]
+
+METRICS_WINDOW = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Captured:
+    index: Index
+    removed: list[str]  # Where secret values were.
+    gaps: list[str]  # What was wanted, but was forbidden, failed or did not fit.
+
+
+async def capture(
+    client: KubeClient,
+    folder: Path,
+    recorded_by: str,
+    *,
+    scope: Scope | None = None,
+    prometheus: str | None = None,
+    since: datetime | None = None,
+) -> Captured:
+    """No scope means the whole cluster. The series of `prometheus` are kept from `since`, or for an hour."""
+    scope = scope or Scope()
+    index = Index(
+        recorded_at=now(),
+        recorded_by=recorded_by,
+        server_version=await client.read_json("/version"),
+        namespaces=None if scope.namespaces is None else sorted(set(scope.namespaces)),
+        resources=await client.resources(),
+        has_metrics=prometheus is not None,
+    )
+    contents, gaps = Contents(index, await client.discovery()), list[str]()
+    used = await read_objects(client, scope, contents, gaps)
+    await read_logs(client, contents, gaps, budget=scope.max_bytes - used)
+    index.recorded_at = now()  # Nothing in the snapshot is later than its clock.
+    if prometheus:
+        since = since or index.recorded_at - METRICS_WINDOW
+        contents.metrics = await read_metrics(prometheus, scope, contents, gaps, since)
+    removed = await asyncio.to_thread(scrub, contents, gaps)
+    await asyncio.to_thread(contents.write, folder)
+    return Captured(index, removed, sorted(gaps))
