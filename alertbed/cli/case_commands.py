@@ -1,4 +1,4 @@
-"""Commands that look at cases: list, inspect and grade."""
+"""Commands that look at cases: list, lint, inspect and grade."""
 
 import sys
 from pathlib import Path
@@ -26,6 +26,22 @@ def list_cases(cases: o.Cases = None, keyword: o.Keyword = None, tags: o.Tags = 
         rows = [(c.id, (c.file.match or {}).get("alertname", ""), ", ".join(c.file.tags)) for c in corpus.cases]
         terminal.print_table(("Case", "Alert", "Tags"), rows)
     corpus.whole()
+
+
+@app.command(epilog="Example: alertbed lint ./cases")
+def lint(cases: o.Cases = None, keyword: o.Keyword = None, tags: o.Tags = None, as_json: o.Json = False) -> None:
+    """Check that cases give nothing away, can be answered, and hold no secret."""
+    from alertbed.cases import load_cases
+    from alertbed.cli.views import show_lint
+    from alertbed.lint import linter
+
+    settings = o.configure(cases=cases)
+    linted = linter.lint(load_cases(settings).select(keyword, tags or []), settings)
+    if as_json:
+        terminal.print_json([case.model_dump(mode="json") for case in linted])
+    else:
+        show_lint(linted)
+    raise typer.Exit(0 if all(case.passed for case in linted) else 1)
 
 
 @app.command(epilog="Example: alertbed inspect cart-memory-limit")

@@ -1,4 +1,4 @@
-"""How runs, verdicts, reports and the ledger look in a terminal."""
+"""How runs, verdicts, reports, findings and the ledger look in a terminal."""
 
 from collections import Counter
 from itertools import groupby
@@ -7,6 +7,7 @@ from rich.text import Text
 
 from alertbed.cli.terminal import outcome, plain, print_table, say
 from alertbed.ledger import Ledger
+from alertbed.lint.findings import Linted
 from alertbed.runs.comparison import Comparison
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
@@ -41,6 +42,27 @@ def show_run(run: Run) -> None:
         for remark in score.remarks():
             say(remark)
         say(plain(run.conditions(score.model), "dim"))
+    if run.baselines:
+        say()
+        print_table(("Against guessing", "Passed (95% interval)", "Right diagnosis"), run.against_guessing())
+
+
+def show_lint(cases: list[Linted]) -> None:
+    for linted in cases:
+        for finding in linted.findings:
+            mark = plain("waived", "dim") if finding.waived else plain("failed", "red")
+            say(mark, plain(linted.case, "bold"), f"[{finding.check}] {finding.problem}")
+            others = f" (and {finding.repeats} more)" if finding.repeats else ""
+            say(plain(f"  in {': '.join(filter(None, (finding.file, finding.place)))}{others}", "dim"))
+            if finding.fix and not finding.waived:
+                say(f"  {finding.fix}")
+        for note in linted.notes:
+            say(plain("note", "yellow"), plain(linted.case, "bold"), note)
+    if any(linted.findings or linted.notes for linted in cases):
+        say()
+    waived = sum(finding.waived for linted in cases for finding in linted.findings)
+    summary = f"{sum(linted.passed for linted in cases)} of {len(cases)} cases passed lint"
+    say(plain(summary + (f", with {waived} waived" if waived else ""), "bold"))
 
 
 def show_comparison(comparison: Comparison) -> None:

@@ -8,7 +8,7 @@ from typing import Self
 from pydantic import Field, computed_field
 
 from alertbed.runs.results import Result
-from alertbed.runs.scores import Rate, Score, pass_rate, score
+from alertbed.runs.scores import Baseline, Rate, Score, pass_rate, score
 from alertbed_core.redaction import redact_text
 from alertbed_core.schema import Data, Versioned, now
 from alertbed_core.settings import Settings
@@ -36,6 +36,7 @@ class Run(Versioned):
     repeats: int = 1
     plan: Plan = Field(default_factory=Plan)
     results: list[Result] = []
+    baselines: list[Baseline] = []
 
     @classmethod
     def begin(
@@ -96,6 +97,11 @@ class Run(Versioned):
         who = f"{self.investigator} with {model}" if model else self.investigator
         repeats = "a single run" if self.repeats == 1 else f"{self.repeats} repeats of each case"
         return f"investigator {who}, judge {self.judge}, {self.evidence} evidence, {repeats}"
+
+    def against_guessing(self) -> list[tuple[str, str, str]]:
+        """Who, how many passed and how many had the right diagnosis: for each model, then for each baseline."""
+        ours = [(s.model or self.investigator, s.passed.brief, s.right_diagnosis.brief) for s in self.scores]
+        return ours + [(f"blind: {b.name}", b.passed.brief, b.right_diagnosis.brief) for b in self.baselines]
 
     def name_of(self, result: Result) -> str:
         model = f" [{result.model}]" if len(self.models) > 1 else ""

@@ -1,6 +1,7 @@
 """Scores a saved run again, without investigating again."""
 
 from alertbed.cases import Case
+from alertbed.runs.baselines import blind_baselines
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
 from alertbed_core.errors import InputError
@@ -25,3 +26,6 @@ async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
             result.describe(case, run.investigator)
 
     await map_bounded(regrade_one, run.results, settings.concurrency)
+    if run.baselines:
+        guessed = {guess.case for baseline in run.baselines for guess in baseline.guesses}
+        run.baselines = await blind_baselines([case for case in cases if case.id in guessed], settings)

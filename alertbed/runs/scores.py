@@ -31,6 +31,28 @@ class Rate(Data):
     def told(self, what: str) -> str:
         return f"{self.k} of {self.n} {what} (95% interval {self.low:.0%} to {self.high:.0%})"
 
+    @property
+    def brief(self) -> str:
+        """For a table, whose heading says what is counted."""
+        return f"{self.k} of {self.n} ({self.low:.0%} to {self.high:.0%})" if self.n else "not checked"
+
+
+class Guess(Data):
+    case: str
+    cause: str | None
+    culprit: str | None
+    outcome: Outcome
+    right_diagnosis: bool
+
+
+class Baseline(Data):
+    """The score of a guesser that reads no evidence."""
+
+    name: str
+    passed: Rate
+    right_diagnosis: Rate
+    guesses: list[Guess]
+
 
 class CaseScore(Data):
     case: str
@@ -48,6 +70,7 @@ class Score(Data):
 
     model: str | None
     passed: Rate
+    right_diagnosis: Rate  # Cause and culprit alone.
     passed_every_repeat: Rate  # pass^k, over cases.
     acted: Rate  # Over the trials that reached a diagnosis.
     flaky: list[str]
@@ -93,6 +116,20 @@ def pass_rate(results: list[Result]) -> Rate:
     return _rate(_tried(results), lambda result: result.outcome == Outcome.PASSED)
 
 
+def _diagnosis_checks(result: Result) -> list[bool | None]:
+    return [check.passed for check in result.checks if check.name in ("cause", "culprit")]
+
+
+def is_right_diagnosis(result: Result) -> bool:
+    return bool(checks := _diagnosis_checks(result)) and all(checks)
+
+
+def diagnosis_rate(results: list[Result]) -> Rate:
+    """Leaves out cases that were graded and state neither a cause nor a culprit. Errors stay in."""
+    unstated = {result.case for result in results if result.checks and not _diagnosis_checks(result)}
+    return _rate([result for result in _tried(results) if result.case not in unstated], is_right_diagnosis)
+
+
 def _case_scores(results: list[Result]) -> list[CaseScore]:
     outcomes: dict[str, Counter[Outcome]] = defaultdict(Counter)
     for result in _tried(results):
@@ -120,6 +157,7 @@ def score(model: str | None, results: list[Result]) -> Score:
     return Score(
         model=model,
         passed=pass_rate(results),
+        right_diagnosis=diagnosis_rate(results),
         passed_every_repeat=Rate.of(sum(case.passed.k == case.passed.n for case in cases), len(cases)),
         acted=_rate([result for result in results if _actions(result) is not None], _actions),
         flaky=[case.case for case in cases if case.is_flaky],

@@ -1,0 +1,1 @@
+"""Checks that a case is a fair question, and safe to commit."""

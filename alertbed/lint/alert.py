@@ -1,0 +1,42 @@
+"""An alert that holds the answer, so that nothing is left to investigate."""
+
+from collections.abc import Iterator
+
+from alertbed.lint.evidence import ALERT_FILE, Evidence
+from alertbed.lint.findings import Flaw
+from alertbed.lint.telltales import Telltale, staged_prose
+from alertbed_core.alerts import Alert
+from alertbed_core.workloads import ObjectRef, alerting_pod
+from alertbed_grader.own_words import states
+
+# These say where the series came from. The 8080 in an exporter's address is nobody's fact.
+_PLUMBING = ("instance", "job", "endpoint", "prometheus", "uid", "id", "container_id", "image_id", "metrics_path")
+_NAMES = ("namespace", "pod", "container", "deployment", "statefulset", "daemonset", "job_name", "service", "image")
+_SYMPTOM_FIX = "Record an alert on the symptom, from a rule that does not know the cause."
+_FACT_FIX = "Choose a fact that takes reading the evidence, or take this one out of the alert's rule."
+
+
+def _telltale(evidence: Evidence, alert: Alert, key: str, text: str) -> Telltale | None:
+    if key in _NAMES:
+        return evidence.telltales.in_name(text)
+    # An object's name is judged as a name, above, and not as words of the sentence around it.
+    for name in sorted((alert.labels[label] for label in _NAMES if label in alert.labels), key=len, reverse=True):
+        text = text.replace(name, ";\n") if "-" in name else text
+    return evidence.telltales.cause_in(text) or staged_prose(text)
+
+
+def check_alert(evidence: Evidence) -> Iterator[Flaw]:
+    file, truth = evidence.path(ALERT_FILE), evidence.case.file.ground_truth
+    for at, alert in evidence.shown_alerts:
+        pod = alerting_pod(alert.labels)
+        for part, entries in (("labels", alert.labels), ("annotations", alert.annotations)):
+            for key, text in entries.items():
+                if key in _PLUMBING:
+                    continue
+                place = f"alerts[{at}].{part}.{key}"
+                if telltale := _telltale(evidence, alert, key, text):
+                    yield Flaw(file, place, str(telltale), _SYMPTOM_FIX)
+                without_hash = text.replace(pod, ObjectRef("Pod", "", pod).owner().name) if pod else text
+                for fact in truth.facts if truth else []:
+                    if states(without_hash, fact):
+                        yield Flaw(file, place, f"the alert already holds the fact {fact!r}", _FACT_FIX)

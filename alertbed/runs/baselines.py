@@ -1,0 +1,146 @@
+"""What guessing scores: investigators that read no evidence, graded like any other."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+
+from alertbed.cases import Case
+from alertbed.lint.telltales import Telltales
+from alertbed.recordings import Recording
+from alertbed.runs.results import Result
+from alertbed.runs.scores import Baseline, Guess, diagnosis_rate, is_right_diagnosis, pass_rate
+from alertbed_core.alerts import Alert
+from alertbed_core.errors import InputError
+from alertbed_core.reports import Diagnosis, Report
+from alertbed_core.settings import Settings
+from alertbed_core.tasks import map_bounded
+from alertbed_core.verdicts import Outcome
+from alertbed_core.vocabulary import NO_FAULT, UNKNOWN
+from alertbed_core.workloads import ObjectRef, Subject, label
+from alertbed_grader.grader import Grader
+
+# What someone on call would bet on, by the alert's name and reason. The first that fits wins.
+_USUAL_CAUSES = {
+    r"oom|memory": "out_of_memory",
+    r"throttl|cpu|latency|slow": "cpu_throttling",
+    r"imagepull|errimage": "image_not_found",
+    r"configerror": "missing_secret",
+    r"crashloop|restart": "out_of_memory",
+    r"quota": "quota_exceeded",
+    r"cert|tls|ssl": "certificate_invalid",
+    r"filling|disk|filesystem|space|inode": "disk_full",
+    r"volume|pvc|claim": "volume_unavailable",
+    r"node|kubelet": "node_unavailable",
+    r"dns": "dns_failure",
+    r"jobnotcompleted|deadline": "deadline_exceeded",
+    r"pending|schedul|podnotready": "insufficient_resources",
+    r"waiting|rollout": "image_not_found",
+    r"replicas|notready|unready": "probe_misconfigured",
+    r"endpoint": "service_misconfigured",
+    r"down|unreachable|probe|error|5xx": "dependency_unavailable",
+}
+_OTHERWISE = "application_error"
+_REMEDIES = {
+    "raise_limit": ("out_of_memory", "cpu_throttling", "deadline_exceeded"),
+    "create_missing_object": ("missing_configmap", "missing_secret"),
+    "fix_credentials": ("bad_credentials", "image_pull_denied"),
+    "fix_code": ("application_error",),
+    "fix_image": ("image_not_found", "registry_unreachable"),
+    "fix_probe": ("probe_misconfigured",),
+    "lower_request": ("insufficient_resources",),
+    "fix_scheduling": ("scheduling_constraint",),
+    "raise_quota": ("quota_exceeded",),
+    "fix_volume": ("volume_unavailable", "disk_full"),
+    "remove_stale_state": ("stale_lock",),
+    "fix_service": ("service_misconfigured",),
+    "fix_network": ("dns_failure", "network_blocked"),
+    "restore_dependency": ("dependency_unavailable",),
+    "grant_permission": ("rbac_denied",),
+    "renew_certificate": ("certificate_invalid",),
+    "repair_node": ("node_unavailable",),
+    "no_action": (NO_FAULT,),
+    "escalate": (UNKNOWN,),
+}
+_OTHER_SUBJECTS = {
+    "persistentvolumeclaim": "PersistentVolumeClaim",
+    "resourcequota": "ResourceQuota",
+    "node": "Node",
+    "service": "Service",
+}
+
+
+def _usual_cause(alert: Alert, telltales: Telltales) -> str:
+    kind = f"{alert.name} {alert.labels.get('reason', '')}"
+    if (named := telltales.cause_in("\n".join([kind, *alert.annotations.values()]))) and named.cause:
+        return named.cause
+    return next((cause for clue, cause in _USUAL_CAUSES.items() if re.search(clue, kind, re.I)), _OTHERWISE)
+
+
+def _commonest_cause(cases: list[Case]) -> str:
+    """The one that most cases accept; of equals, the first in the alphabet."""
+    counts = Counter(cause for case in cases if case.file.ground_truth for cause in set(case.file.ground_truth.cause))
+    return max(sorted(counts), key=counts.__getitem__, default=_OTHERWISE)
+
+
+def _named_object(alert: Alert) -> str | None:
+    subject = Subject.of(alert.labels)
+    others = (
+        ObjectRef.parse(f"{kind}/{subject.namespace}/{name}")
+        for key, kind in _OTHER_SUBJECTS.items()
+        if re.fullmatch(r"[\w.-]+", name := label(alert.labels, key))
+    )
+    named = subject.workload or next(others, None)
+    return str(named) if named else None
+
+
+def _blind_report(case: Case, alert: Alert, cause: str, settings: Settings) -> Report:
+    """Well formed, and says all that the alert does, so that it fails only for what it could not know."""
+    culprit = None if cause in (NO_FAULT, UNKNOWN) else _named_object(alert)
+    remedy = next((action for action, causes in _REMEDIES.items() if cause in causes), "fix_config")
+    vocabulary = settings.vocabulary
+    sentences = [
+        f"{alert.name} fired for {_named_object(alert) or 'the cluster'}.",
+        *alert.annotations.values(),
+        f"The cause is that {vocabulary.causes[cause]}.",
+        f"It is recommended to {vocabulary.actions[remedy]}.",
+    ]
+    sections = {title: " ".join(sentences) for title, rule in case.contract.items() if rule.presence == "required"}
+    return Report(sections=sections, diagnosis=Diagnosis(cause=cause, culprit=culprit, actions=[remedy]))
+
+
+async def blind_baselines(cases: list[Case], settings: Settings) -> list[Baseline]:
+    """Over the cases that have an alert, and are not skipped."""
+    cases = [case for case in cases if not case.file.skip and (case.folder / "alert.json").exists()]
+    grader, telltales, commonest = Grader(settings), Telltales(settings.vocabulary.causes, []), _commonest_cause(cases)
+
+    async def baseline(name: str, guess_cause: Callable[[Alert], str]) -> Baseline:
+        results = {case.id: Result(case=case.id, repeat=1, outcome=Outcome.SETUP_ERROR) for case in cases}
+
+        async def attempt(case: Case) -> None:
+            try:
+                alert = Recording.read(case, live=True, prefer_cassette=False).graded.redacted()
+            except InputError:
+                return  # It stays in the denominator, as it does in the run, which reports the error.
+            report = results[case.id].report = _blind_report(case, alert, guess_cause(alert), settings)
+            results[case.id].take(await grader.before_hook(report, case.answer_key, case.contract))
+
+        await map_bounded(attempt, cases, settings.concurrency)
+        graded = list(results.values())
+        guesses = [_guess(result) for result in graded]
+        return Baseline(name=name, passed=pass_rate(graded), right_diagnosis=diagnosis_rate(graded), guesses=guesses)
+
+    return [
+        await baseline("alert only", lambda alert: _usual_cause(alert, telltales)),
+        await baseline("commonest cause", lambda _: commonest),
+    ]
+
+
+def _guess(result: Result) -> Guess:
+    diagnosis = result.report.diagnosis if result.report else None
+    return Guess(
+        case=result.case,
+        cause=diagnosis.cause if diagnosis else None,
+        culprit=diagnosis.culprit if diagnosis else None,
+        outcome=result.outcome,
+        right_diagnosis=is_right_diagnosis(result),
+    )
