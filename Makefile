@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-lab test-model bench-holmesgpt lint lock
+.PHONY: demo test test-lab test-corpus test-model bench-holmesgpt lint lock
 
 ## Send the bundled cases through the whole pipeline. Needs no key, no cluster and no root.
 demo: .venv/.installed
@@ -17,6 +17,11 @@ test: .venv/.installed-dev
 test-lab: .venv/.installed-dev
 	@scripts/need ip:iproute2 iptables:iptables
 	$(BIN)/pytest -m lab $(ARGS)
+
+## Every bundled case, live against replay. Needs the lab, and over an hour.
+test-corpus: .venv/.installed-dev
+	@scripts/need ip:iproute2 iptables:iptables openssl:openssl
+	$(BIN)/pytest -m corpus -s $(ARGS)
 
 ## Real open models, on the CPU. Downloads PyTorch and the models.
 test-model: .venv/.installed-dev

@@ -9,10 +9,10 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from alertbed_cluster.seeding.recipe import Recipe
 from alertbed_core.contract import Contract
 from alertbed_core.errors import InputError
 from alertbed_core.files import YamlFile
-from alertbed_core.matchers import Matchers
 from alertbed_core.schema import Authored, OneOrMore, Text, suggestion
 from alertbed_core.sections import title_key
 from alertbed_core.settings import Settings
@@ -47,15 +47,13 @@ class Runbooks(Authored):
     catalog: list[CatalogEntry] = []
 
 
-class CaseFile(Expectations):
+class CaseFile(Expectations, Recipe):
     """The keys of test_case.yaml. docs/cases.md describes them."""
 
     format: Literal[1] = 1
     description: str = ""
     tags: OneOrMore[Text] = []
-    match: Matchers | None = None
     sections: Contract | None = None
-    stage: str | None = None
     runbooks: Runbooks | None = None
     known_failures: OneOrMore[Text] = []
     lint_ignore: OneOrMore[Text] = []

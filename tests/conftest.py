@@ -13,6 +13,8 @@ from alertbed_core.settings import Settings
 from tests.support.paths import CASES
 from tests.support.pipeline import Pipeline
 
+BORROWED_VARIABLES = ("ITERATIONS", "FAST_MODEL", "CLASSIFIER_MODEL", "RUN_LIVE", "MODEL")
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 hypothesis_settings.load_profile("seeded")
 
@@ -22,7 +24,7 @@ def _isolated(tmp_path, monkeypatch):
     """No test sees the developer's settings or keys, or writes into the checkout."""
     monkeypatch.chdir(tmp_path)
     for name in os.environ:
-        if name.startswith(("ALERTBED_", "OPENAI_")) or name in ("ITERATIONS", "FAST_MODEL", "CLASSIFIER_MODEL"):
+        if name.startswith(("ALERTBED_", "OPENAI_")) or name in BORROWED_VARIABLES:
             monkeypatch.delenv(name)
     yield
     structlog.reset_defaults()

@@ -48,30 +48,52 @@ def lab_down(data: o.Data = None) -> None:
 
 @lab.command("record", epilog="Example: alertbed lab record cases/cart-memory-limit")
 def lab_record(
-    cases: Annotated[list[Path], typer.Argument(help="Cases with a manifest.yaml and a `match`.", metavar="CASES...")],
+    cases: Annotated[list[Path], typer.Argument(help="Cases with a fault to seed and a `match`.", metavar="CASES...")],
     data: o.Data = None,
-    wait: Annotated[int, typer.Option(min=1, metavar="SECONDS", help="How long an alert may take.")] = 300,
 ) -> None:
     """Seed each case's fault, wait for its alert, and save the alert and a snapshot in its folder."""
-    from datetime import timedelta
-
     from alertbed.cases import load_cases
     from alertbed_cluster.lab import control
-    from alertbed_cluster.lab.record import record
+    from alertbed_cluster.seeding.record import record
+    from alertbed_cluster.seeding.target import Target
 
     settings = o.configure(cases=cases, data=data)
     loaded = load_cases(settings).whole()
     for case in loaded:
-        if not (case.file.match and (case.folder / "manifest.yaml").is_file()):
-            raise InputError(f"{case.folder}: recording needs a manifest.yaml to seed, and a `match` to know its alert")
+        if not (case.file.match and case.file.seeds_anything(case.folder)):
+            raise InputError(f"{case.folder}: recording needs a `match`, and a manifest.yaml or `before_test` to seed")
     plan = control.running_lab(settings.data / "lab")
     if not plan:
         raise InputError(f"No lab is running in {settings.data / 'lab'}. Start one with `alertbed lab up`.")
 
-    async def record_all() -> None:
+    async def record_all() -> int:
+        failures = 0
         for case in loaded:
-            with terminal.err.status(terminal.plain(f"Recording {case.id}")):
-                await record(plan, case.folder, case.file.match or {}, case.file.stage, timedelta(seconds=wait))
-            terminal.say(f"Recorded {case.folder}")
+            try:
+                with terminal.err.status(terminal.plain(f"Recording {case.id}")):
+                    await record(Target.of_lab(plan), case.folder, case.file)
+            except InputError as error:
+                terminal.complain(str(error))
+                failures += 1
+            else:
+                terminal.say(f"Recorded {case.folder}")
+        return failures
 
-    o.run_until_signal(record_all)
+    if failures := o.run_until_signal(record_all):
+        raise InputError(f"{failures} of {len(loaded)} cases were not recorded. They are as they were.")
+
+
+@lab.command("images", epilog="Example: alertbed lab images shop.tar && kind load image-archive shop.tar")
+def lab_images(archive: Annotated[Path, typer.Argument(help="The archive to write.", metavar="FILE")]) -> None:
+    """Write the images of the bundled cases, for a cluster other than the lab. Needs apt."""
+    from alertbed_cluster.lab.debian_layer import debian_layer
+    from alertbed_cluster.lab.images import write_images
+    from alertbed_cluster.lab.programs import static_busybox
+
+    with terminal.err.status("Building the images"):
+        layers = static_busybox(), debian_layer()
+        try:
+            write_images(archive, *layers)
+        except OSError as error:
+            raise InputError(f"{archive}: {error.strerror}") from None
+    terminal.say(f"Wrote {archive}")

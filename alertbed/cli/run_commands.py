@@ -19,7 +19,9 @@ app = typer.Typer()
 
 SavedRun = Annotated[Path, typer.Argument(help="A run's folder, or its run.json.", metavar="RUN")]
 # A resumed run keeps these as they were.
-_FIXED_AT_THE_START = ("cases", "investigator", "models", "judge", "keyword", "tags", "out", "kubeconfig", "cassettes")
+_FIXED_AT_THE_START = (
+    "cases", "investigator", "models", "judge", "keyword", "tags", "out", "kubeconfig", "cassettes", "baselines",
+)  # fmt: skip
 
 
 @app.command(epilog="Example: alertbed run --model openai/gpt-4.1 --repeats 3 --tag easy")
@@ -47,6 +49,10 @@ def run(
         Path | None, typer.Option(metavar="FILE", help="Read this cluster, not the recordings.")
     ] = None,
     context: o.KubeContext = None,
+    live: Annotated[
+        bool, typer.Option("--live", envvar="RUN_LIVE", help="Seed each fault in the lab, or in --context.")
+    ] = False,
+    baselines: Annotated[bool, typer.Option("--baselines", help="Add the scores of blind guessing.")] = False,
     record: Annotated[bool, typer.Option("--record", help="Save each case's tool calls as its cassette.")] = False,
     cassettes: Annotated[bool, typer.Option("--cassettes", help="Replay cassettes, even beside snapshots.")] = False,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the bed's state here, for `ledger`.")] = None,
@@ -55,12 +61,14 @@ def run(
 ) -> None:
     """Send each case's alert through the pipeline, and grade the report."""
     from alertbed.cases import load_cases
+    from alertbed.runs.baselines import blind_baselines
     from alertbed.runs.files import read_run
+    from alertbed.runs.live import choose_cluster
     from alertbed.runs.record import Run
     from alertbed.runs.runner import planned_results, settings_for
 
-    if cassettes and (record or kubeconfig):
-        raise InputError("--cassettes replays what was recorded, so it does not go with --record or --kubeconfig.")
+    if cassettes and (record or kubeconfig or live):
+        raise InputError("--cassettes replays what was recorded, so it does not go with --record or a live cluster.")
     if resume and any(command.params[name] for name in _FIXED_AT_THE_START):
         raise InputError("--resume goes on with the run's own cases, models, judge and folder. Leave those out.")
     settings = o.configure(
@@ -73,10 +81,17 @@ def run(
         corpus = load_cases(settings)
     else:
         # Only the flag counts: the settings' cluster belongs to the bed that `up` runs.
-        current = Run.begin(settings, label=label, repeats=repeats, kubeconfig=kubeconfig, cassettes=cassettes)
+        if live:
+            kubeconfig, context = choose_cluster(kubeconfig, context, data or settings.data)
+            settings = settings.model_copy(update={"context": context})
+        current = Run.begin(
+            settings, label=label, repeats=repeats, kubeconfig=kubeconfig, cassettes=cassettes, live=live
+        )
         corpus = load_cases(settings).select(keyword, tags or [])
         current.results = planned_results(current, corpus)
         settings, out = settings_for(current, settings), out or _fresh_folder()
+        if baselines:
+            current.baselines = o.run_until_signal(lambda: blind_baselines(corpus.cases, settings))
     o.warn_of_doubts(settings, corpus.cases, current.models)
     with tempfile.TemporaryDirectory(prefix="alertbed-") as scratch:
         settings = settings.model_copy(update={"data": data or Path(scratch), "nats": nats})

@@ -4,16 +4,19 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from datetime import timedelta
 
 import aiohttp
 
 from alertbed.bed.supervisor import start_bed
 from alertbed.cases import Case, Corpus
-from alertbed.recordings import CASSETTE_FILE, Recording, save_cassette
+from alertbed.recordings import CASSETTE_FILE, Recording, save_cassette, toolsets_of
+from alertbed.runs.live import live_cluster, live_recording, why_not_live
 from alertbed.runs.record import Run
 from alertbed.runs.results import Evidence, Result
 from alertbed.runs.trials import TrialSender, toolsets_key
+from alertbed_cluster.seeding.target import Target
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.bus.messages import FiledReport
 from alertbed_core.cassettes import Cassette, question
@@ -22,6 +25,7 @@ from alertbed_core.processes import end_group
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of, map_bounded
+from alertbed_core.toolsets import Toolsets
 from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_grader.hooks.session import hook_session
 from alertbed_grader.judges.choice import check_judge
@@ -62,12 +66,14 @@ def planned_results(run: Run, corpus: Corpus) -> list[Result]:
     ]
 
 
-def _why_skipped(case: Case, live: bool) -> str:
+def _why_skipped(case: Case, live: bool, target: Target | None) -> str:
     has = {path.name for path in case.folder.iterdir()}
     if case.file.skip:
         return case.file.skip_reason or "the case says so"
-    if "manifest.yaml" in has and not live and not has & {"snapshot", CASSETTE_FILE}:
-        return "it needs a live cluster: record it with `alertbed lab record`"
+    if target:
+        return why_not_live(case, target)
+    if case.file.seeds_anything(case.folder) and not live and not has & {"snapshot", CASSETTE_FILE}:
+        return "it needs a live cluster: use --live, or record it with `alertbed lab record`"
     if case.file.match and "alert.json" not in has:
         return "it has no alert.json, so it grades only live alerts"
     return ""
@@ -83,39 +89,54 @@ class Runner:
         self._run = run
         self._on_result = on_result
         self._record = record
-        self._cases: dict[str, tuple[Case, Recording]] = {}
+        self._target: Target | None = None
+        self._cases: dict[str, Case] = {}
+        self._recordings: dict[str, Recording] = {}
+        self._toolsets: dict[str, Toolsets] = {}
         self._cassettes: dict[str, Cassette] = {}
         self.input_errors: list[str] = []
 
     async def finish(self, corpus: Corpus) -> None:
         started = time.monotonic()
+        plan = self._run.plan
         try:
-            for broken in corpus.broken:
-                self._settle_case(broken.id, Outcome.SETUP_ERROR, broken.error)
-            waiting = {result.case for result in self._run.unfinished}
-            for case in corpus.cases:
-                if case.id in waiting:
-                    self._prepare(case)
-            if trials := [result for result in self._run.unfinished if result.case in self._cases]:
-                await self._send(trials)
-            self.input_errors += [f"The case {case} is gone." for case in {r.case for r in self._run.unfinished}]
+            async with AsyncExitStack() as opened:
+                if plan.live and plan.context:
+                    self._target = await opened.enter_async_context(live_cluster(plan.kubeconfig, plan.context))
+                    only = {"kubeconfig": self._target.kubeconfig, "context": None, "cluster": None}
+                    self._settings = self._settings.model_copy(update=only)
+                await self._finish(corpus)
         finally:
             self._run.seconds = round(self._run.seconds + time.monotonic() - started, 2)
+
+    async def _finish(self, corpus: Corpus) -> None:
+        for broken in corpus.broken:
+            self._settle_case(broken.id, Outcome.SETUP_ERROR, broken.error)
+        waiting = {result.case for result in self._run.unfinished}
+        for case in corpus.cases:
+            if case.id in waiting:
+                self._prepare(case)
+        if trials := [result for result in self._run.unfinished if result.case in self._cases]:
+            await self._send(trials)
+        self.input_errors += [f"The case {case} is gone." for case in {r.case for r in self._run.unfinished}]
 
     def _prepare(self, case: Case) -> None:
         live = self._settings.kubeconfig is not None
         for result in self._run.unfinished:
             if result.case == case.id:
                 result.describe(case, self._run.investigator)
-        if reason := _why_skipped(case, live):
+        if reason := _why_skipped(case, live, self._target):
             self._settle_case(case.id, Outcome.SKIPPED, reason)
             return
         try:
-            recording = Recording.read(case, live=live, prefer_cassette=self._run.plan.prefer_cassettes)
+            toolsets = toolsets_of(case)
+            if not self._target:
+                cassettes = self._run.plan.prefer_cassettes
+                self._recordings[case.id] = Recording.read(case, live=live, prefer_cassette=cassettes)
         except InputError as error:
             self._settle_case(case.id, Outcome.SETUP_ERROR, str(error))
         else:
-            self._cases[case.id] = case, recording
+            self._cases[case.id], self._toolsets[toolsets_key(toolsets)] = case, toolsets
 
     def _settle_case(self, case: str, outcome: Outcome, reason: str) -> None:
         results = [result for result in self._run.unfinished if result.case == case]
@@ -127,10 +148,10 @@ class Runner:
 
     async def _send(self, trials: list[Result]) -> None:
         settings = self._settings
-        toolsets = {toolsets_key(recording): recording.toolsets for _, recording in self._cases.values()}
+        at_once = 1 if self._target else settings.concurrency  # Faults would meet in the one cluster.
         async with (
             SnapshotServer.start() as snapshots,
-            start_bed(settings, toolsets) as bed,
+            start_bed(settings, self._toolsets) as bed,
             aiohttp.ClientSession(headers={"Authorization": f"Bearer {settings.webhook_token}"}) as http,
         ):
             sender = TrialSender(bed, snapshots, http, settings, record=self._record)
@@ -138,7 +159,7 @@ class Runner:
                 await first_of(
                     bed.breakdown(),
                     sender.collect_verdicts(after=await bed.bus.verdicts.last_revision()),
-                    map_bounded(lambda result: self._try(sender, result), trials, settings.concurrency),
+                    map_bounded(lambda result: self._try(sender, result), trials, at_once),
                 )
             except asyncio.CancelledError:
                 # Nobody waits for the work in hand any more, and a model would be paid for it.
@@ -146,7 +167,21 @@ class Runner:
                 raise
 
     async def _try(self, sender: TrialSender, result: Result) -> None:
-        case, recording = self._cases[result.case]
+        case = self._cases[result.case]
+        if not self._target:
+            await self._investigate(sender, result, case, self._recordings[case.id])
+            return
+        try:
+            async with live_recording(self._target, case) as recording:
+                await self._investigate(sender, result, case, recording)
+        except InputError as error:
+            if result.unfinished:
+                result.take(Verdict(case=case.id, outcome=Outcome.SETUP_ERROR, reason=str(error)))
+                self._on_result(result)
+            else:  # The verdict stands, but the user must hear that the cluster was not cleaned up.
+                self.input_errors.append(str(error))
+
+    async def _investigate(self, sender: TrialSender, result: Result, case: Case, recording: Recording) -> None:
         filed = None
         async with hook_session(case.answer_key, self._settings.hook_timeout) as hook:
             if not (verdict := await hook.before()):

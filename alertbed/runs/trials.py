@@ -17,13 +17,14 @@ from alertbed_core.bus.messages import FiledReport, FiledVerdict, TrialBrief, Tr
 from alertbed_core.errors import BedError
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
+from alertbed_core.toolsets import Toolsets
 from alertbed_core.verdicts import Outcome, Verdict
 
 _SPARE_SECONDS = 90  # Beyond the investigator's own time limit, for retries and grading.
 
 
-def toolsets_key(recording: Recording) -> str:
-    return digest({name: spec.model_dump(mode="json") for name, spec in recording.toolsets.items()})
+def toolsets_key(toolsets: Toolsets) -> str:
+    return digest({name: spec.model_dump(mode="json") for name, spec in toolsets.items()})
 
 
 def _in_trial(alert: Alert, label: str) -> Alert:
@@ -90,7 +91,8 @@ class TrialSender:
             tape=recording.cassette.tape if recording.cassette else None,
             record=self._record,
             runbooks=recording.runbooks,
-            toolsets=toolsets_key(recording),
+            toolsets=toolsets_key(recording.toolsets),
+            prometheus=recording.prometheus,
         )
         self._awaited[trial] = asyncio.get_running_loop().create_future()
         try:

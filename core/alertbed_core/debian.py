@@ -4,7 +4,8 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from alertbed_core.errors import BedError
@@ -41,36 +42,48 @@ def find_program(name: str, package: str) -> Path | None:
     return Path(found) if found else None
 
 
-def unpack(*packages: str) -> None:
-    """apt checks each download against the distribution's signed index."""
+@contextmanager
+def _downloaded(packages: Sequence[str], *apt_arguments: str) -> Iterator[Path]:
+    """A scratch folder in the cache. apt checks each download against the distribution's signed index."""
     cache = package_folder("")
     try:
         cache.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cache) as name:
-            _unpack_in(Path(name), packages)
+            work = Path(name)
+            for folder in ("lists/partial", "cache/archives/partial"):
+                (work / folder).mkdir(parents=True)
+            (work / "apt.conf").write_text(_APT_CONFIG.format(work=work))
+            apt = ("apt-get", "-qq", "-c", str(work / "apt.conf"))
+            # One unreachable third-party source fails the update, though the lists that matter arrived.
+            update = _run(work, *apt, "update")
+            download = _run(work, *apt, *apt_arguments, *packages)
+            if download.returncode:
+                errors = f"{update.stderr}{download.stderr}"
+                raise BedError(f"apt-get could not fetch {', '.join(packages)}:\n{errors}".strip())
+            yield work
     except (OSError, subprocess.TimeoutExpired) as error:
         raise BedError(f"Cannot unpack {', '.join(packages)} into {cache}: {error}") from None
 
 
-def _unpack_in(work: Path, packages: tuple[str, ...]) -> None:
-    for folder in ("lists/partial", "cache/archives/partial"):
-        (work / folder).mkdir(parents=True)
-    (work / "apt.conf").write_text(_APT_CONFIG.format(work=work))
-    apt = ("apt-get", "-qq", "-c", str(work / "apt.conf"))
-    # One unreachable third-party source fails the update, though the lists that matter arrived.
-    update = _run(work, *apt, "update")
-    download = _run(work, *apt, "download", *packages)
-    if download.returncode:
-        raise BedError(f"apt-get could not fetch {', '.join(packages)}:\n{update.stderr}{download.stderr}".strip())
-    for package in packages:
-        extract = _run(work, "dpkg-deb", "-x", str(next(work.glob(f"{package}_*.deb"))), package)
-        if extract.returncode:
-            raise BedError(f"dpkg-deb could not unpack {package}: {extract.stderr.strip()}")
-        try:
-            (work / package).rename(package_folder(package))
-        except OSError:
-            if not package_folder(package).exists():  # Otherwise another process was quicker.
-                raise
+def unpack(*packages: str) -> None:
+    with _downloaded(packages, "download") as work:
+        for package in packages:
+            extract = _run(work, "dpkg-deb", "-x", str(next(work.glob(f"{package}_*.deb"))), package)
+            if extract.returncode:
+                raise BedError(f"dpkg-deb could not unpack {package}: {extract.stderr.strip()}")
+            try:
+                (work / package).rename(package_folder(package))
+            except OSError:
+                if not package_folder(package).exists():  # Otherwise another process was quicker.
+                    raise
+
+
+@contextmanager
+def with_dependencies(*packages: str) -> Iterator[list[Path]]:
+    """The .deb files that an empty machine would need."""
+    nothing_installed = f"-oDir::State::status={os.devnull}"
+    with _downloaded(packages, nothing_installed, "install", "--download-only", "--no-install-recommends") as work:
+        yield sorted(work.glob("cache/archives/*.deb"))
 
 
 def _run(work: Path, *command: str) -> subprocess.CompletedProcess[str]:

@@ -79,3 +79,15 @@ async def test_the_investigator_is_told_nothing_of_the_answer(case_copy):
     assert "OOMKilled" in model.said(0)
     assert "canary" not in everything
     assert "alertbed_trial" not in everything
+
+
+async def test_live_mode_never_falls_back_to_the_current_context(case_copy):
+    case_copy(text=WRONG + "before_test: touch seeded")
+    Path("config").write_text("current-context: production")
+    settings = {"KUBECONFIG": "config", "ALERTBED_KUBECONFIG": "config", "ALERTBED_CONTEXT": "production"}
+
+    for flags in (["--live"], ["--live", "--kubeconfig", "config"]):
+        finished = await alertbed("run", "cases", *flags, env=settings)
+        assert finished.status == 2
+        assert "never uses the current context" in finished.err
+    assert not Path("cases/my-case/seeded").exists()

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from alertbed_cluster.lab.control import running_lab
+from alertbed_cluster.seeding.target import Target
 from tests.support.command import ALERTBED
 from tests.support.ports import free_port
 
@@ -24,3 +25,8 @@ def lab(tmp_path_factory, bed_address):
     finally:
         subprocess.run([*ALERTBED, "lab", "down", "--data", data], check=True)
     assert not any(folder.exists() for folder in (plan.folder, *plan.cgroup_folders()))
+
+
+@pytest.fixture
+def target(lab):
+    return Target.of_lab(lab)

@@ -16,15 +16,11 @@ _TEMPLATES = jinja2.Environment(
 )
 
 
-def render(plan: Plan, name: str) -> None:
-    path = plan.folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(_TEMPLATES.get_template(name).render(plan=plan, node=NODE_ADDRESS, pause_image=PAUSE_IMAGE))
-
-
 def write_configuration(plan: Plan, authority: trustme.CA) -> None:
     for name in _TEMPLATES.list_templates():
-        render(plan, name)
+        path = plan.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_TEMPLATES.get_template(name).render(plan=plan, node=NODE_ADDRESS, pause_image=PAUSE_IMAGE))
     authority.cert_pem.write_to_path(plan.folder / "ca.pem")
     serving = authority.issue_cert("127.0.0.1", NODE_ADDRESS, API_SERVICE_ADDRESS, "kubernetes.default.svc")
     serving.private_key_and_cert_chain_pem.write_to_path(plan.folder / "apiserver.pem")

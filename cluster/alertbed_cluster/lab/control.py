@@ -4,19 +4,20 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import trustme
 
 from alertbed_cluster.lab.configuration import write_configuration
+from alertbed_cluster.lab.debian_layer import debian_layer
 from alertbed_cluster.lab.plan import PLAN_FILE, Plan
 from alertbed_cluster.lab.programs import check_machine, kubernetes_folder, lab_programs
+from alertbed_cluster.monitoring.stack import free_ports
 from alertbed_core.bus.messages import ClusterAccess
 from alertbed_core.errors import BedError, InputError
 from alertbed_core.processes import last_lines
@@ -52,26 +53,21 @@ def _wait(condition: Callable[[], bool], seconds: float) -> bool:
     return True
 
 
-def _free_ports(count: int) -> list[int]:
-    with ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
-
-
 def _prepare(folder: Path, webhook: str) -> Plan:
     programs = lab_programs()
     authority = trustme.CA()
-    api, exporter, prometheus, alertmanager = _free_ports(4)
+    api, prometheus, alertmanager = free_ports(3)
     plan = Plan(
         folder=folder,
         programs=programs,
         cni_folder=kubernetes_folder() / "lib/cni",
+        debian_layer=debian_layer(),
         access=ClusterAccess(
             server=f"https://127.0.0.1:{api}",
             token=secrets.token_hex(16),
             certificate_authority=authority.cert_pem.bytes().decode(),
         ),
         api_port=api,
-        exporter_port=exporter,
         prometheus_port=prometheus,
         alertmanager_port=alertmanager,
         webhook=webhook,

@@ -12,18 +12,15 @@ import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-import aiohttp
-
-from alertbed_cluster.lab.exporter import exporter
-from alertbed_cluster.lab.images import entrypoints, write_images
+from alertbed_cluster.lab.images import write_images
 from alertbed_cluster.lab.plan import NODE_ADDRESS, Plan
-from alertbed_core.debian import package_folder
+from alertbed_cluster.monitoring.exporter import Exporter
+from alertbed_cluster.monitoring.stack import monitoring
 from alertbed_core.errors import BedError
 from alertbed_core.kube.api import KubeError, dig
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.processes import last_lines
 from alertbed_core.tasks import first_of, until
-from alertbed_core.web import serving
 
 _INSIDE = ("nsenter", "--net=/run/netns/lab")
 _AS_ADMIN = "--kubeconfig=inner-kubeconfig"
@@ -55,9 +52,9 @@ def _isolate(plan: Plan) -> None:
             copy = Path("/run", name.replace("/", "."))
             copy.write_text(f"{value}\n")
             _run("mount", "--bind", copy, real)
-    # Debian's Alertmanager looks for its templates in a fixed place.
-    if (templates := package_folder("prometheus-alertmanager") / "usr/share").exists():
-        _run("mount", "-t", "overlay", "overlay", "-o", f"lowerdir={templates}:/usr/share", "/usr/share")
+    # A registry that is known by name, and does not answer.
+    Path("/run/hosts").write_text(f"{Path('/etc/hosts').read_text()}\n{NODE_ADDRESS} mirror.lab.test\n")
+    _run("mount", "--bind", "/run/hosts", "/etc/hosts")
     for cgroup in plan.cgroup_folders():
         cgroup.mkdir(exist_ok=True)
     _run("ip", "netns", "add", "lab")
@@ -77,7 +74,7 @@ class _Node:
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     def _start(self, name: str, *command: str, pass_fds: tuple[int, ...] = ()) -> None:
-        with self._plan.log(name).open("wb") as log:
+        with self._plan.log(name).open("ab") as log:
             self._running[name] = subprocess.Popen(command, stdout=log, stderr=log, pass_fds=pass_fds)
 
     def _start_inside(self, name: str, *arguments: str) -> None:
@@ -93,10 +90,22 @@ class _Node:
     async def boot(self) -> None:
         await self._start_control_plane()
         await self._start_node()
-        async with serving(exporter(self._client), f"127.0.0.1:{self._plan.exporter_port}"):
-            await self._start_monitoring()
-            self._plan.ready_file.touch()
-            await asyncio.Event().wait()
+        plan, exporter = self._plan, Exporter(self._client, ())
+        exporter.switch_on()
+        ports = (plan.prometheus_port, plan.alertmanager_port)
+        async with monitoring(exporter, plan.folder / "monitoring", plan.webhook, ports=ports):
+            plan.ready_file.touch()
+            await self._obey_kubelet_switch()
+
+    async def _obey_kubelet_switch(self) -> None:
+        while True:
+            if not self._plan.kubelet_off_file.exists():
+                if "kubelet" not in self._running:
+                    self._start_kubelet()
+            elif kubelet := self._running.pop("kubelet", None):
+                kubelet.kill()
+                kubelet.wait()
+            await asyncio.sleep(0.5)
 
     async def _start_control_plane(self) -> None:
         with socket.create_server(("127.0.0.1", self._plan.api_port)) as listener:
@@ -105,6 +114,7 @@ class _Node:
         self._start_inside("etcd", "--data-dir=etcd", "--unsafe-no-fsync")
         self._start_inside("containerd", "--config=containerd.toml")
         self._start_inside("docker-registry", "serve", "registry.yaml")
+        self._start("private-registry", *_INSIDE, "docker-registry", "serve", "private-registry.yaml")
         self._start_inside(
             "kube-apiserver",
             "--etcd-servers=http://127.0.0.1:2379",
@@ -130,19 +140,16 @@ class _Node:
             "--flex-volume-plugin-dir=/run/volume-plugins",
         )
 
+    def _start_kubelet(self) -> None:
+        flags = ("--config=kubelet.yaml", f"--node-ip={NODE_ADDRESS}", "--volume-plugin-dir=/run/volume-plugins")
+        self._start_inside("kubelet", _AS_ADMIN, *flags)
+
     async def _start_node(self) -> None:
-        write_images(Path("images.tar"), self._plan.programs["busybox"])
-        images = (*_INSIDE, "ctr", "--namespace=k8s.io", "images")
-        _run(*images, "import", "images.tar")
-        for image in entrypoints():
-            _run(*images, "push", "--plain-http", f"127.0.0.1:5000/{image.partition('/')[2]}", image)
-        self._start_inside(
-            "kubelet",
-            _AS_ADMIN,
-            "--config=kubelet.yaml",
-            f"--node-ip={NODE_ADDRESS}",
-            "--volume-plugin-dir=/run/volume-plugins",
-        )
+        images = Path("images.tar")
+        write_images(images, self._plan.programs["busybox"], self._plan.debian_layer)
+        _run(*_INSIDE, "ctr", "--namespace=k8s.io", "images", "import", images)
+        images.unlink()
+        self._start_kubelet()
         self._start_inside("coredns", "-conf", "Corefile")
         await _until_answered(self._takes_pods)
         self._start_inside(
@@ -161,33 +168,12 @@ class _Node:
         ready = any(c["type"] == "Ready" and c["status"] == "True" for c in dig(node, "status.conditions", []))
         return ready and not dig(node, "spec.taints") and bool(await self._client.get("sa", "default", "default"))
 
-    async def _start_monitoring(self) -> None:
-        plan = self._plan
-        self._start(
-            "prometheus",
-            str(plan.programs["prometheus"]),
-            "--config.file=prometheus.yaml",
-            "--storage.tsdb.path=prometheus",
-            f"--web.listen-address=127.0.0.1:{plan.prometheus_port}",
-        )
-        self._start(
-            "alertmanager",
-            str(plan.programs["prometheus-alertmanager"]),
-            "--config.file=alertmanager.yaml",
-            "--storage.path=alertmanager",
-            "--cluster.listen-address=",
-            f"--web.listen-address=127.0.0.1:{plan.alertmanager_port}",
-        )
-        async with aiohttp.ClientSession(raise_for_status=True) as session:
-            await _until_answered(lambda: session.get(f"{plan.prometheus}/-/ready"))
-            await _until_answered(lambda: session.get(f"{plan.alertmanager}/-/ready"))
-
 
 async def _until_answered(ask: Callable[[], Awaitable[object]]) -> None:
     async def answered() -> bool:
         try:
             return bool(await ask())
-        except (KubeError, aiohttp.ClientError):
+        except KubeError:
             return False
 
     await until(answered, interval=0.3)

@@ -17,9 +17,9 @@ class Plan(Versioned):
     folder: Path
     programs: dict[str, Path]
     cni_folder: Path
+    debian_layer: Path
     access: ClusterAccess
     api_port: int
-    exporter_port: int
     prometheus_port: int
     alertmanager_port: int
     webhook: str
@@ -34,6 +34,11 @@ class Plan(Versioned):
     @property
     def ready_file(self) -> Path:
         return self.folder / "ready"
+
+    @property
+    def kubelet_off_file(self) -> Path:
+        """While it exists, the node is down."""
+        return self.folder / "kubelet-off"
 
     @property
     def prometheus(self) -> str:

@@ -47,10 +47,10 @@ def lab_programs() -> dict[str, Path]:
     system = {name: path for name, package in _SYSTEM.items() if (path := find_program(name, package))}
     if missing := sorted({package for name, package in _SYSTEM.items() if name not in system}):
         raise BedError(f"The lab needs these packages: apt-get install {' '.join(missing)}")
-    return {**system, **_kubernetes(), **obtain_programs(_DEBIAN), "busybox": _static_busybox()}
+    return {**system, **_kubernetes(), **obtain_programs(_DEBIAN), "busybox": static_busybox()}
 
 
-def _static_busybox() -> Path:
+def static_busybox() -> Path:
     """The machine's own may be linked to libraries that the images do not have."""
     if not package_folder("busybox-static").exists():
         unpack("busybox-static")

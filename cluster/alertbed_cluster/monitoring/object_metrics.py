@@ -1,14 +1,18 @@
 """The few kube-state-metrics series that the standard alerts need, under their usual names and labels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
-from aiohttp import web
 from prometheus_client import CollectorRegistry, Metric, generate_latest
 
 from alertbed_core.kube.api import Object, dig
-from alertbed_core.kube.client import KubeClient
 
 Sample = tuple[str, dict[str, str], float]
+
+
+def _conditions(obj: Object) -> Iterator[tuple[dict[str, str], bool]]:
+    for condition in dig(obj, "status.conditions", []):
+        for status in ("true", "false", "unknown"):
+            yield {"condition": condition["type"], "status": status}, condition["status"].lower() == status
 
 
 def _pod(pod: Object) -> Iterator[Sample]:
@@ -30,6 +34,8 @@ def _deployment(deployment: Object) -> Iterator[Sample]:
     yield "kube_deployment_spec_replicas", {}, dig(deployment, "spec.replicas", 0)
     yield "kube_deployment_status_replicas_available", {}, dig(deployment, "status.availableReplicas", 0)
     yield "kube_deployment_status_replicas_updated", {}, dig(deployment, "status.updatedReplicas", 0)
+    for labels, value in _conditions(deployment):
+        yield "kube_deployment_status_condition", labels, value
 
 
 def _stateful_set(stateful_set: Object) -> Iterator[Sample]:
@@ -44,20 +50,20 @@ def _job(job: Object) -> Iterator[Sample]:
 
 
 def _node(node: Object) -> Iterator[Sample]:
-    for condition in dig(node, "status.conditions", []):
-        for status in ("true", "false", "unknown"):
-            labels = {"condition": condition["type"], "status": status}
-            yield "kube_node_status_condition", labels, condition["status"].lower() == status
+    yield "kube_node_spec_unschedulable", {}, dig(node, "spec.unschedulable", False)
+    for labels, value in _conditions(node):
+        yield "kube_node_status_condition", labels, value
 
 
 # Resource, the label that holds an object's name, and its series.
-_SOURCES: list[tuple[str, str, Callable[[Object], Iterator[Sample]]]] = [
-    ("pods", "pod", _pod),
-    ("deployments", "deployment", _deployment),
-    ("statefulsets", "statefulset", _stateful_set),
-    ("jobs", "job_name", _job),
-    ("nodes", "node", _node),
-]
+_SOURCES: dict[str, tuple[str, Callable[[Object], Iterator[Sample]]]] = {
+    "pods": ("pod", _pod),
+    "deployments": ("deployment", _deployment),
+    "statefulsets": ("statefulset", _stateful_set),
+    "jobs": ("job_name", _job),
+    "nodes": ("node", _node),
+}
+RESOURCES = tuple(_SOURCES)
 
 
 class _Scrape:
@@ -71,21 +77,14 @@ class _Scrape:
         return list(self._metrics.values())
 
 
-def exporter(client: KubeClient) -> web.Application:
-    async def metrics(_: web.Request) -> web.Response:
-        scrape = _Scrape()
-        for resource, name_label, samples in _SOURCES:
-            for obj in (await client.table(resource)).objects:
-                identity = {
-                    "namespace": dig(obj, "metadata.namespace", ""),
-                    name_label: obj["metadata"]["name"],
-                }
-                for name, labels, value in samples(obj):
-                    scrape.add(name, identity | labels, value)
-        registry = CollectorRegistry()
-        registry.register(scrape)
-        return web.Response(body=generate_latest(registry), content_type="text/plain")
-
-    app = web.Application()
-    app.router.add_get("/metrics", metrics)
-    return app
+def object_metrics(objects: Mapping[str, list[Object]]) -> bytes:
+    """From the objects of each of RESOURCES, in Prometheus's text format."""
+    scrape = _Scrape()
+    for resource, (name_label, samples) in _SOURCES.items():
+        for obj in objects[resource]:
+            identity = {"namespace": dig(obj, "metadata.namespace", ""), name_label: obj["metadata"]["name"]}
+            for name, labels, value in samples(obj):
+                scrape.add(name, identity | labels, value)
+    registry = CollectorRegistry()
+    registry.register(scrape)
+    return generate_latest(registry)

@@ -1,0 +1,50 @@
+"""An image layer with the distribution's own nginx, Redis, PostgreSQL and Python. It is built once."""
+
+import re
+import subprocess
+import tarfile
+from pathlib import Path
+
+from alertbed_core.alerts import digest
+from alertbed_core.debian import with_dependencies
+from alertbed_core.errors import BedError
+from alertbed_core.settings import cache_folder
+
+_PACKAGES = ("nginx", "redis-server", "postgresql", "python3", "python3-psycopg2", "python3-redis")
+# Dependencies and files that the shop never uses, and that would treble the layer. BusyBox is the shell.
+_UNUSED_PACKAGE = re.compile(r"(lib)?(perl|llvm|z3|db5|systemd-shared)|locales|libc-l10n|coreutils|dpkg|util-linux")
+_UNUSED_PATH = re.compile(r"(s?bin|var|run|tmp|usr/share/(doc|man|info|locale|lintian))(/|$)|.*/bitcode/|$")
+
+
+def _merged(name: str) -> str:
+    """Older packages still put libraries in /lib, which is a link into /usr."""
+    return re.sub(r"^(lib|lib64)(?=/|$)", r"usr/\1", name.removeprefix(".").removeprefix("/"))
+
+
+def _copy_package(package: Path, layer: tarfile.TarFile) -> None:
+    command = ("dpkg-deb", "--fsys-tarfile", package)
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as unpacking:
+        with tarfile.open(fileobj=unpacking.stdout, mode="r|") as files:
+            for entry in files:
+                entry.name = _merged(entry.name)
+                if entry.islnk():
+                    entry.linkname = _merged(entry.linkname)
+                if not _UNUSED_PATH.match(entry.name):
+                    layer.addfile(entry, files.extractfile(entry) if entry.isfile() else None)
+        unpacking.communicate()
+    if unpacking.returncode:
+        raise BedError(f"dpkg-deb could not unpack {package.name}.")
+
+
+def debian_layer() -> Path:
+    path = cache_folder() / f"layer-{digest([_PACKAGES, _UNUSED_PACKAGE.pattern, _UNUSED_PATH.pattern])[:8]}.tar"
+    if path.exists():
+        return path
+    with with_dependencies(*_PACKAGES) as packages:
+        draft = packages[0].with_name("layer.tar")
+        with tarfile.open(draft, "w") as layer:
+            for package in packages:
+                if not _UNUSED_PACKAGE.match(package.name):
+                    _copy_package(package, layer)
+        draft.replace(path)
+    return path
