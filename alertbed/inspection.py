@@ -34,6 +34,9 @@ def inspect_case(case: Case, settings: Settings) -> list[Provenance]:
         holds = (
             f"{kinds} of {len(index.resources)} kinds in {where}, Kubernetes {index.server_version.get('gitVersion')}"
         )
+        if metrics := snapshot.metrics:
+            minutes = (index.recorded_at - metrics.since).total_seconds() / 60
+            holds += f", {len(metrics.series):,} series over {minutes:.0f} min"
         found.append(Provenance(kind="snapshot", recorded_at=index.recorded_at, origin=index.recorded_by, holds=holds))
     if cassette := cassette_of(case):
         found.append(

@@ -1,6 +1,7 @@
 """Commands that run the bed or look into it: up, the three services, ledger and arm."""
 
 import os
+from collections.abc import Awaitable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ from alertbed_core.errors import InputError
 if TYPE_CHECKING:
     from alertbed.bed.services import ServiceName
     from alertbed_core.bus.connection import Bus
+    from alertbed_core.settings import Settings
 
 app = typer.Typer()
 
@@ -35,6 +37,9 @@ def up(
     judge: o.Judge = None,
     group_wait: o.GroupWait = None,
     allow_unauthenticated: o.AllowUnauthenticated = False,
+    capture: Annotated[
+        bool, typer.Option("--capture", help="Make a case of each incident as it opens, in DATA/captures.")
+    ] = False,
     as_json: o.Json = False,
 ) -> None:
     """Run the whole bed until stopped, and print each verdict."""
@@ -50,6 +55,8 @@ def up(
         allow_unauthenticated=allow_unauthenticated or None,
     )  # fmt: skip
     o.warn_of_doubts(settings, load_cases(settings).whole(), [settings.model])
+    if capture and not settings.kubeconfig:
+        raise InputError("--capture needs a cluster. Name one with --kubeconfig.")
     if not settings.kubeconfig:
         terminal.warn("No cluster is named, so the investigator sees only the alerts. Name one with --kubeconfig.")
 
@@ -67,9 +74,18 @@ def up(
 
     async def serve() -> None:
         async with start_bed(settings) as bed:
-            await first_of(bed.breakdown(), print_verdicts(bed))
+            work = [await _capturing(bed.bus, settings)] if capture else []
+            await first_of(bed.breakdown(), print_verdicts(bed), *work)
 
     o.run_until_signal(serve, status_on_signal=0)
+
+
+async def _capturing(bus: "Bus", settings: "Settings") -> Awaitable[None]:
+    """The work of capturing every incident that opens from now on."""
+    from alertbed.capturing.watcher import capture_incidents
+
+    after = await bus.incidents.last_revision()
+    return capture_incidents(bus, settings, after, lambda case: terminal.tell(f"Captured {case.path}"))
 
 
 def _serve_one(name: "ServiceName", **flags: Any) -> None:

@@ -1,41 +1,142 @@
-"""Commands for recorded clusters."""
+"""Commands for recorded clusters: capture, and snapshot serve."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from alertbed.cli import options as o
 from alertbed.cli import terminal
+from alertbed_core.errors import InputError
+
+if TYPE_CHECKING:
+    from alertbed.capturing.new_cases import NewCase
+    from alertbed_cluster.snapshot.server import LoggedRequest
 
 app = typer.Typer()
 snapshot = typer.Typer(no_args_is_help=True, help="Recorded clusters.")
 app.add_typer(snapshot, name="snapshot")
+
+_GAPS_SHOWN = 5
+
+
+@app.command(epilog="Example: alertbed capture alert.json --kubeconfig ~/.kube/staging --out cases/cart-down")
+def capture(
+    alert: Annotated[
+        str,
+        typer.Argument(
+            metavar="ALERT", help="A file of alerts, - for standard input, or an incident or fingerprint in the bed."
+        ),
+    ],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The new case's folder. Default: cases/<alert>-<time>")
+    ] = None,
+    kubeconfig: o.Kubeconfig = None,
+    context: o.KubeContext = None,
+    prometheus: Annotated[str | None, typer.Option(metavar="URL", help="Capture its series too.")] = None,
+    namespace: Annotated[
+        list[str] | None, typer.Option("--namespace", "-n", metavar="NAME", help="One more to capture. Repeatable.")
+    ] = None,
+    match: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL=VALUE", help="Only alerts with this label. Repeatable.")
+    ] = None,
+    max_size: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Of objects and logs, before compression. Default: 64MiB")
+    ] = None,
+    data: o.Data = None,
+    nats: o.Nats = None,
+    as_json: o.Json = False,
+) -> None:
+    """Make a case from an alert and the cluster as it is now, without its secrets."""
+    from alertbed.capturing.drafts import folder_name
+    from alertbed.capturing.new_cases import check_free, evidence_of
+    from alertbed.capturing.sources import find_alerts, scope_of
+    from alertbed_core.kube.client import KubeClient
+
+    bed = o.configure_for_visit(data, nats)
+    settings = o.configure(kubeconfig=kubeconfig, context=context, prometheus=prometheus, capture_max_size=max_size)
+    if not (cluster := settings.kubeconfig):
+        raise InputError("Name the cluster with --kubeconfig. The current context is never used.")
+
+    async def make() -> "NewCase":
+        alerts = await find_alerts(alert, match or [], bed)
+        scope, folder = scope_of(alerts, settings, namespace or []), out or Path("cases", folder_name(alerts[0]))
+        check_free(folder)
+        if alerts[0].status == "resolved":
+            terminal.warn("The alert has resolved, so its evidence may be gone.")
+        async with (
+            await KubeClient.from_kubeconfig(cluster, settings.context) as client,
+            evidence_of(client, scope, settings) as evidence,
+        ):
+            return await evidence.write_case(folder, alerts)
+
+    case = o.run_until_signal(make)
+    return terminal.print_json(case.model_dump(mode="json")) if as_json else _show_case(case)
+
+
+def _show_case(case: "NewCase") -> None:
+    from alertbed.capturing.drafts import NOTES_FILE
+
+    for gap in case.gaps[:_GAPS_SHOWN]:
+        terminal.warn(gap)
+    if len(case.gaps) > _GAPS_SHOWN:
+        terminal.warn(f"and {len(case.gaps) - _GAPS_SHOWN} more gaps")
+    terminal.say(
+        f"Captured {', '.join(case.namespaces) or 'no namespace'} into {case.path} ({case.bytes // 1000:,} kB)."
+    )
+    terminal.say(
+        f"{case.path / NOTES_FILE} lists the {len(case.removed)} places where secrets were removed, and the gaps."
+    )
+    terminal.say(f"Fill in {case.path / 'test_case.yaml'}, and then: alertbed run {case.path}")
 
 
 @snapshot.command(epilog="Example: alertbed snapshot serve cart-memory-limit --kubeconfig cart.kubeconfig")
 def serve(
     case: o.OneCase,
     kubeconfig: Annotated[Path, typer.Option(metavar="FILE", help="Written once the server is ready.")],
+    trail: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="On stopping, write what was asked, as a report's transcript.")
+    ] = None,
+    as_json: o.Json = False,
 ) -> None:
-    """Serve a case's snapshot as a read-only Kubernetes API, until stopped."""
+    """Serve a case's snapshot as a read-only Kubernetes API and Prometheus, and print each request."""
     import asyncio
 
     from alertbed.cases import load_case
+    from alertbed.recordings import save_trail, snapshot_of
     from alertbed_cluster.snapshot.server import SnapshotServer
-    from alertbed_cluster.snapshot.store import Snapshot
     from alertbed_core.kube.kubeconfig import write_kubeconfig
 
-    recorded = Snapshot(load_case(case, o.configure()).folder / "snapshot")
+    loaded = load_case(case, o.configure())
+    if not (recorded := snapshot_of(loaded)):
+        raise InputError(f"{loaded.folder}: this case has no snapshot")
     recorded.check()
+    place = f"-n {recorded.index.namespaces[0]}" if recorded.index.namespaces else "-A"
+    if trail:
+        save_trail(trail, [])  # A path that cannot be written should fail now, not after the work.
+
+    def show(request: "LoggedRequest") -> None:
+        if as_json:
+            terminal.print_json(request.model_dump(mode="json"), one_line=True)
+        else:
+            terminal.say(f"{request.time:%H:%M:%S} {request.code} {request.status:12} {request.method} {request.path}")
 
     async def serve_snapshot() -> None:
-        async with SnapshotServer.start() as server:
-            write_kubeconfig(kubeconfig, "snapshot", server.grant(recorded))
+        async with SnapshotServer.start(on_request=show) as server:
+            access = server.grant(recorded)
+            write_kubeconfig(kubeconfig, "snapshot", access)
             try:
-                terminal.say(f"Serving at {server.url}. Try: kubectl --kubeconfig {kubeconfig} get pods -A")
+                if as_json:
+                    where = {"server": server.url, "kubeconfig": str(kubeconfig), "prometheus": access.prometheus}
+                    terminal.print_json(where | {"clock": recorded.index.recorded_at.isoformat()}, one_line=True)
+                else:
+                    terminal.say(f"Serving at {server.url}. Try: kubectl --kubeconfig {kubeconfig} get pods {place}")
+                    if access.prometheus:
+                        terminal.say(f"Prometheus is at {access.prometheus}")
                 await asyncio.Event().wait()
             finally:
                 kubeconfig.unlink(missing_ok=True)
+                if trail:
+                    save_trail(trail, server.trail(access))
 
     o.run_until_signal(serve_snapshot, status_on_signal=0)

@@ -7,7 +7,16 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
 
 from alertbed_core.contract import Contract, default_contract
@@ -23,7 +32,8 @@ SETTINGS_FILE = Path("alertbed.toml")
 ENV_PREFIX = "ALERTBED_"
 # HolmesGPT's names for the same things.
 _KNOWN_VARIABLES = {"FAST_MODEL": "fast_model", "CLASSIFIER_MODEL": "judge"}
-_FLAGS = {"health_listen": "listen", "toolset_files": "toolsets"}  # Where a flag is not named after its setting.
+# Where a flag is not named after its setting.
+_FLAGS = {"capture_max_size": "max_size", "health_listen": "listen", "toolset_files": "toolsets"}
 IN_CLUSTER = Path("in-cluster")  # As the kubeconfig: use the service account of the pod.
 
 
@@ -121,6 +131,10 @@ class Settings(Authored):
     max_cost: PositiveFloat | None = None
     max_cost_per_run: PositiveFloat | None = None
     max_cost_per_hour: PositiveFloat | None = None
+
+    capture_max_size: ByteSize = Field(default=ByteSize(64 << 20), ge=100_000)
+    capture_window: Duration = Field(default=timedelta(hours=1), gt=timedelta(0), le=timedelta(days=7))
+    max_captures: PositiveInt = 500
 
     cases: Annotated[ListSetting[UserPath], NoDecode] = []
     judge: str = "none"

@@ -1,15 +1,17 @@
 """Records a cluster as a snapshot. Secret values are taken out before anything is written."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 from alertbed_cluster.snapshot.capture.logs import read_logs
-from alertbed_cluster.snapshot.capture.metrics import read_metrics
+from alertbed_cluster.snapshot.capture.metrics import MetricsError, read_metrics
 from alertbed_cluster.snapshot.capture.objects import read_objects
 from alertbed_cluster.snapshot.capture.scope import Scope
-from alertbed_cluster.snapshot.capture.scrubbing import scrub
+from alertbed_cluster.snapshot.capture.scrubbing import Scrubber, scrub
 from alertbed_cluster.snapshot.store import Contents, Index
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.schema import now
@@ -24,6 +26,7 @@ class Captured:
     index: Index
     removed: list[str]  # Where secret values were.
     gaps: list[str]  # What was wanted, but was forbidden, failed or did not fit.
+    without_known_secrets: Callable[[Any], Any]  # For other JSON that is stored with the snapshot.
 
 
 async def capture(
@@ -43,7 +46,6 @@ async def capture(
         server_version=await client.read_json("/version"),
         namespaces=None if scope.namespaces is None else sorted(set(scope.namespaces)),
         resources=await client.resources(),
-        has_metrics=prometheus is not None,
     )
     contents, gaps = Contents(index, await client.discovery()), list[str]()
     used = await read_objects(client, scope, contents, gaps)
@@ -51,7 +53,13 @@ async def capture(
     index.recorded_at = now()  # Nothing in the snapshot is later than its clock.
     if prometheus:
         since = since or index.recorded_at - METRICS_WINDOW
-        contents.metrics = await read_metrics(prometheus, scope, contents, gaps, since)
-    removed = await asyncio.to_thread(scrub, contents, gaps)
+        try:
+            contents.metrics, index.has_metrics = await read_metrics(prometheus, scope, contents, gaps, since), True
+        except MetricsError as error:
+            if scope.needs_metrics:
+                raise
+            gaps.insert(0, f"metrics: {error}")
+    scrubber = await asyncio.to_thread(Scrubber, contents)
+    removed = await asyncio.to_thread(scrub, contents, scrubber)
     await asyncio.to_thread(contents.write, folder)
-    return Captured(index, removed, sorted(gaps))
+    return Captured(index, removed, scrubber.data(gaps), scrubber.without_known)

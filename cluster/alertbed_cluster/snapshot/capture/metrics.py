@@ -167,7 +167,7 @@ def _affordable(counts: Counter[str], queries: Sequence[str]) -> set[str]:
 
 async def read_metrics(url: str, scope: Scope, contents: Contents, gaps: list[str], since: datetime) -> Metrics:
     metrics = Metrics(since=since, namespaces=contents.index.namespaces)
-    async with aiohttp.ClientSession(headers=scope.prometheus_headers, timeout=_TIMEOUT) as http:
+    async with aiohttp.ClientSession(timeout=_TIMEOUT) as http:
         reader = _Reader(http, url, since, contents)
         counts = {matcher: await reader.counts(matcher) for matcher in _matchers(contents)}
         metrics.answers = await reader.side_answers(gaps)

@@ -63,6 +63,9 @@ class _Reader:
         reads += [("pods", {"spec.nodeName": node}) for node in scope.nodes]
         await map_bounded(lambda read: self._read(*read), reads, _AT_ONCE)
         await self._read_named("namespaces", namespaces)
+        for namespace in sorted({*namespaces} - {_name(found) for found in self._objects("namespaces")}):
+            if any(part in self._slices.get("namespaces", []) for part in ({}, {"metadata.name": namespace})):
+                self._gaps.insert(0, f"the namespace {namespace} does not exist. Is this the right cluster?")
         await self._read_nodes(scope.nodes)
         await self._read_volumes(scope.volumes)
         await self._read_roles(namespaces)
@@ -158,7 +161,10 @@ class _Reader:
     def _miss(self, name: str, part: Slice, reason: str) -> None:
         self._reasons[name] = "the recorder was not allowed to read them" if reason == "forbidden" else reason
         where = f" with {label_selector(part.items())}" if part else ""
-        self._gaps.append(f"{name}{where}: {reason}".replace("with metadata.namespace=", "in "))
+        gap = f"{name}{where}: {reason}".replace("with metadata.namespace=", "in ").replace(
+            "with metadata.name=", "named "
+        )
+        self._gaps.insert(0 if name == "pods" else len(self._gaps), gap)  # What matters most is shown first.
 
     def fit(self, budget: int) -> int:
         """Drops the largest kinds until the rest fit, pods last. Returns their size."""

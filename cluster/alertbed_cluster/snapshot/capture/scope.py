@@ -1,7 +1,7 @@
 """How much of a cluster a capture takes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -13,4 +13,4 @@ class Scope:
     volumes: Sequence[str] = ()  # Besides those that the namespaces' claims are bound to.
     queries: Sequence[str] = ()  # PromQL whose answers are kept, besides that of active alerts.
     max_bytes: int = 64 << 20  # Of objects and logs, before compression.
-    prometheus_headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    needs_metrics: bool = True  # Otherwise a Prometheus that fails is only a gap.

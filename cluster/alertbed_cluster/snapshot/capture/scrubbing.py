@@ -59,8 +59,9 @@ def _secret_values(obj: Object) -> Iterator[str]:
     yield from (value.strip() for value in found if not _PLAIN.fullmatch(value) and not value.startswith("$("))
 
 
-class _Scrubber:
-    def __init__(self, objects: list[Object]) -> None:
+class Scrubber:
+    def __init__(self, contents: Contents) -> None:
+        objects = [obj for table in contents.tables.values() for obj in table.objects]
         # A password like "postgres" is also a name, and a snapshot without its names is of no use.
         pods = [obj["spec"] for obj in objects if obj["kind"] == "Pod"]
         images = (container.get("image", "") for spec in pods for container in containers(spec))
@@ -84,15 +85,15 @@ class _Scrubber:
         self._known = sorted(spellings, key=len, reverse=True)
         self._any_known = re.compile("|".join(map(re.escape, self._known)) or "(?!)")
 
-    def _without_known(self, value: Any) -> Any:
+    def without_known(self, value: Any) -> Any:
         if isinstance(value, str):
             return self._any_known.sub(REDACTED, value)
         if isinstance(value, list):
-            return [self._without_known(item) for item in value]
-        return {key: self._without_known(item) for key, item in value.items()} if isinstance(value, dict) else value
+            return [self.without_known(item) for item in value]
+        return {key: self.without_known(item) for key, item in value.items()} if isinstance(value, dict) else value
 
     def data(self, value: Any) -> Any:
-        return redact(self._without_known(value))
+        return redact(self.without_known(value))
 
     def object(self, obj: Object) -> Object:
         clean: Object = self.data(obj)
@@ -133,9 +134,9 @@ def _differences(before: Any, after: Any, keys: tuple[str | int, ...] = ()) -> I
         yield dotted(keys)
 
 
-def scrub(contents: Contents, gaps: list[str]) -> list[str]:
-    """Changes both in place, and returns where it removed something."""
-    scrubber, removed = _Scrubber([obj for table in contents.tables.values() for obj in table.objects]), []
+def scrub(contents: Contents, scrubber: Scrubber) -> list[str]:
+    """Changes the contents in place, and returns where it removed something."""
+    removed = []
     for table in contents.tables.values():
         rows = [Row(cells=scrubber.data(row.cells), object=scrubber.object(row.object)) for row in table.rows]
         for before, after in zip(table.objects, rows, strict=True):
@@ -157,5 +158,4 @@ def scrub(contents: Contents, gaps: list[str]) -> list[str]:
         refusal.message = scrubber.data(refusal.message)
     for reasons in (index.not_recorded, index.logs_not_recorded):
         reasons.update({name: scrubber.data(reason) for name, reason in reasons.items()})
-    gaps[:] = map(scrubber.data, gaps)
     return sorted(set(removed))

@@ -1,0 +1,1 @@
+"""Makes cases from real alerts: on request, or as incidents open."""
