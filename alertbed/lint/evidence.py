@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 from alertbed.cases import CASE_FILE, Case
 from alertbed.lint.telltales import Telltales
 from alertbed.recordings import CASSETTE_FILE, Recording, cassette_of, snapshot_of
-from alertbed_cluster.snapshot.store import Snapshot, log_name
+from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.alerts import Alert
 from alertbed_core.files import KeyPath, YamlFile, dotted
-from alertbed_core.kube.api import Object, Resource, containers, dig
+from alertbed_core.kube.api import Object, Resource, dig
 from alertbed_core.reports import ToolCall
 from alertbed_core.settings import Settings
 from alertbed_core.workloads import ObjectRef, Subject
 
 ALERT_FILE = "alert.json"
-MANIFEST_FILE = "manifest.yaml"
 SNAPSHOT_FOLDER = "snapshot"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Events, and definitions that list every possible trouble by design.
@@ -81,6 +80,8 @@ class Evidence:
     objects: list[Recorded] = field(default_factory=list)
     recorded_kinds: set[str] = field(default_factory=set)
     logs: list[Passage] = field(default_factory=list)
+    metric_names: list[str] = field(default_factory=list)
+    metric_labels: list[dict[str, str]] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
     has_recording: bool = False
 
@@ -102,12 +103,10 @@ class Evidence:
                 self.objects += [Recorded(resource, row.object, row.cells) for row in snapshot.table(resource).rows]
         # What somebody wrote comes before what was derived from it, as a finding shows the first place.
         self.objects.sort(key=lambda found: (found.ref.kind == "Event", "ownerReferences" in found.body["metadata"]))
-        for pod in (found for found in self.objects if found.resource.name == "pods"):
-            for container in containers(dig(pod.body, "spec", {})):
-                for previous in (False, True):
-                    if text := snapshot.log(log_name(pod.ref.namespace, pod.ref.name, container["name"], previous)):
-                        place = f"{pod.ref} {'previous ' * previous}log of {container['name']}"
-                        self.logs.append(Passage(self.path(SNAPSHOT_FOLDER), place, _TIMESTAMP.sub("", text)))
+        folder = self.path(SNAPSHOT_FOLDER)
+        self.logs = [Passage(folder, f"log {name}", _TIMESTAMP.sub("", text)) for name, text in snapshot.logs()]
+        if metrics := snapshot.metrics:
+            self.metric_names, self.metric_labels = metrics.names, metrics.label_sets
 
     def path(self, name: str | Path) -> str:
         return str(self.case.folder / name)
@@ -140,7 +139,9 @@ class Evidence:
             Passage(self.path(ALERT_FILE), f"alerts[{at}]", "\n".join([*a.labels.values(), *a.annotations.values()]))
             for at, a in self.shown_alerts
         ]
-        return [*objects, *alerts, *self.logs, *self.outputs]
+        values = {value for labels in self.metric_labels for value in labels.values()}
+        metrics = Passage(folder, "metrics", " ;\n".join([*self.metric_names, *values]))
+        return [*objects, *alerts, *self.logs, *self.outputs, metrics]
 
 
 def _as_text(found: Recorded) -> str:

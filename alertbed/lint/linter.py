@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from alertbed.cases import BrokenCase, Case, Corpus
 from alertbed.lint.alert import check_alert
-from alertbed.lint.evidence import MANIFEST_FILE, Evidence
+from alertbed.lint.evidence import Evidence
 from alertbed.lint.facts import check_facts
 from alertbed.lint.findings import Finding, Flaw, Linted, merged
 from alertbed.lint.form import check_match, check_warnings
@@ -53,9 +53,9 @@ def _unknown_waivers(evidence: Evidence) -> Iterator[Flaw]:
 
 def _is_read_live(evidence: Evidence) -> bool:
     """Whether its evidence exists, but not in its folder."""
-    recording, settings = evidence.recording, evidence.settings
+    case, recording, settings = evidence.case, evidence.recording, evidence.settings
     has_tools = bool(not recording or recording.toolsets or settings.toolsets or settings.toolset_files)
-    return not evidence.has_recording and (has_tools or (evidence.case.folder / MANIFEST_FILE).exists())
+    return not evidence.has_recording and (has_tools or case.file.seeds_anything(case.folder))
 
 
 def lint_case(case: Case, settings: Settings) -> Linted:

@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from alertbed.lint.evidence import ALERT_FILE, LAST_APPLIED, MANIFEST_FILE, SNAPSHOT_FOLDER, Evidence, Keys, leaves
+from alertbed.lint.evidence import ALERT_FILE, LAST_APPLIED, SNAPSHOT_FOLDER, Evidence, Keys, leaves
 from alertbed.lint.findings import Flaw
 from alertbed.lint.manifest import comments, documents
 from alertbed.recordings import CASSETTE_FILE
+from alertbed_cluster.seeding.recipe import MANIFEST_FILE
 from alertbed_core.files import dotted, read_text
 from alertbed_core.redaction import REDACTED, is_secret_name, redact, redact_text
 
@@ -117,7 +118,10 @@ def check_secrets(evidence: Evidence) -> Iterator[Flaw]:
             yield Flaw(folder, found.place(keys), f"{found.ref.owner()} holds a secret", _RECORDED_FIX)
     for file, place, text in evidence.logs:
         for line, _ in _in_text(text):
-            yield Flaw(file, f"{place}, {line}", f"the {place.partition(' ')[2]} holds a secret", _RECORDED_FIX)
+            yield Flaw(file, f"{place}, {line}", f"the {place} holds a secret", _RECORDED_FIX)
+    for name, value in {pair for labels in evidence.metric_labels for pair in labels.items()}:
+        if any(_in_value({name: value}, ("labels",))):
+            yield Flaw(folder, f"metrics, label {name}", "a series holds a secret", _RECORDED_FIX)
     for key, value in _seeded_secrets(evidence):
         for file, place, text in evidence.passages if len(value) >= _SHORTEST_SECRET else []:
             if value in text:

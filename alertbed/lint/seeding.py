@@ -8,7 +8,6 @@ from contextlib import suppress
 from alertbed.lint.evidence import (
     ALERT_FILE,
     LAST_APPLIED,
-    MANIFEST_FILE,
     NOT_AUTHORED,
     SNAPSHOT_FOLDER,
     Evidence,
@@ -20,6 +19,7 @@ from alertbed.lint.faked_faults import faked_faults
 from alertbed.lint.findings import Flaw
 from alertbed.lint.manifest import comments, documents
 from alertbed.lint.telltales import staged_prose, words
+from alertbed_cluster.seeding.recipe import MANIFEST_FILE
 from alertbed_core.alerts import TRIAL_LABEL
 from alertbed_core.files import read_text
 

@@ -117,8 +117,8 @@ def _near(text: Words, firsts: frozenset[str], seconds: frozenset[str], reach: i
             for other in range(max(0, at - reach), min(len(text), at + reach + 1)):
                 if text[other] in seconds and other != at:
                     yield f"{text[min(at, other)]} {text[max(at, other)]}"
-        elif any(word[:cut] in firsts and word[cut:] in seconds for cut in range(3, len(word) - 2)):
-            yield word  # Run together, like badimage.
+        elif any(word[:cut] in _BLUNT and word[cut:] in seconds for cut in range(3, len(word) - 2)):
+            yield word  # Run together, like badimage. A fullnode is innocent.
 
 
 @dataclass(frozen=True)
