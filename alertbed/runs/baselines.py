@@ -25,7 +25,7 @@ _USUAL_CAUSES = {
     r"throttl|cpu|latency|slow": "cpu_throttling",
     r"imagepull|errimage": "image_not_found",
     r"configerror": "missing_secret",
-    r"crashloop|restart": "out_of_memory",
+    r"crashloop|restart": "invalid_config",
     r"quota": "quota_exceeded",
     r"cert|tls|ssl": "certificate_invalid",
     r"filling|disk|filesystem|space|inode": "disk_full",

@@ -55,12 +55,12 @@ async def test_no_table_of_usual_causes_could_score_above_30_percent():
 
 
 async def test_guessing_is_graded_like_any_report():
-    write_case("guessable", "cause: out_of_memory, culprit: Deployment/shop/cart, actions: {acceptable: raise_limit}")
-    write_case("needs-a-fact", "cause: out_of_memory, culprit: Deployment/shop/cart, facts: 24Mi")
+    write_case("guessable", "cause: invalid_config, culprit: Deployment/shop/cart, actions: {acceptable: fix_config}")
+    write_case("needs-a-fact", "cause: invalid_config, culprit: Deployment/shop/cart, facts: 24Mi")
     write_case("twin", "cause: stale_lock, culprit: Deployment/shop/cart")
     write_case("elsewhere-1", "cause: stale_lock, culprit: Deployment/shop/db")
     write_case("elsewhere-2", "cause: [dns_failure, stale_lock], culprit: Deployment/shop/db")
-    write_case("skipped", "cause: out_of_memory", more="skip: true")
+    write_case("skipped", "cause: invalid_config", more="skip: true")
 
     alert_only, commonest = await blind_baselines(*corpus())
 
@@ -84,7 +84,7 @@ async def test_the_alert_is_read_for_all_that_it_says(labels, cause, culprit):
 
 
 async def test_an_unreadable_alert_stays_in_the_denominator():
-    write_case("one", "cause: out_of_memory")
+    write_case("one", "cause: invalid_config")
     Path("cases/one/alert.json").write_text("{")
     assert [counts(baseline) for baseline in await blind_baselines(*corpus())] == [(0, 0, 1)] * 2
 
@@ -106,7 +106,7 @@ def test_the_right_diagnosis_needs_both_cause_and_culprit_and_nothing_else():
 
 
 async def test_baselines_are_saved_shown_and_regraded(capsys):
-    write_case("one", "cause: out_of_memory")
+    write_case("one", "cause: invalid_config")
     results = [Result(case="one", repeat=1, outcome="setup_error")]
     write_run(Run(investigator="rules", results=results, baselines=await blind_baselines(*corpus())), Path("out"))
 
