@@ -30,7 +30,7 @@ def inspect_case(case: Case, settings: Settings) -> list[Provenance]:
     if snapshot := snapshot_of(case):
         index = snapshot.index
         kinds = len(index.resources) - len(index.not_recorded)
-        where = "all namespaces" if index.namespaces is None else ", ".join(index.namespaces)
+        where = "all namespaces" if index.namespaces is None else ", ".join(index.namespaces) or "no namespace"
         holds = (
             f"{kinds} of {len(index.resources)} kinds in {where}, Kubernetes {index.server_version.get('gitVersion')}"
         )

@@ -36,7 +36,7 @@ expected_output:
 def _matcher(name: str, value: str) -> str:
     owner = ObjectRef(_GENERATED.get(name, ""), "", value).owner().name
     if owner == value:
-        return f"={value}" if value.startswith(("=", "!", "~")) else value
+        return f"~{re.escape(value)}" if value.startswith(("=", "!", "~")) else value
     return "~" + re.escape(owner).replace("\\-", "-") + "-[a-z0-9]+" * value.removeprefix(owner).count("-")
 
 

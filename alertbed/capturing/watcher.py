@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from glob import glob
 
 import structlog
 
@@ -18,6 +19,7 @@ from alertbed_core.tasks import all_of
 log = structlog.get_logger()
 
 AT_ONCE = 2
+_REMEMBERED = 100_000
 
 
 async def capture_incidents(bus: Bus, settings: Settings, after: int, on_case: Callable[[NewCase], object]) -> None:
@@ -36,10 +38,14 @@ class _Watcher:
         self._settings = settings
         self._on_case = on_case
         self._folder = settings.data / "captures"
-        self._seen = {path.name for path in self._folder.glob("[!.]*")}
+        self._seen = dict.fromkeys(self._stored())
+        self._is_full = False
         self._waiting: dict[str, dict[str, list[Alert]]] = {}
         self._turns: asyncio.Queue[str] = asyncio.Queue()
         self._in_hand: set[str] = set()
+
+    def _stored(self) -> set[str]:
+        return set(glob("*", root_dir=self._folder))  # noqa: PTH207 - this one skips drafts, which are hidden
 
     async def run(self, after: int) -> None:
         await all_of(self._follow(after), *(self._work() for _ in range(AT_ONCE)))
@@ -47,16 +53,19 @@ class _Watcher:
     async def _follow(self, after: int) -> None:
         async for incident in self._bus.incidents.follow(after):
             if incident.is_firing and not incident.trial and incident.id not in self._seen:
-                self._seen.add(incident.id)
+                self._seen[incident.id] = None
+                if len(self._seen) > _REMEMBERED:
+                    del self._seen[next(iter(self._seen))]
                 try:
                     await self._enqueue(incident)
                 except Exception as error:
                     log.warning("not captured", incident=incident.id, reason=explain(error))
 
     async def _enqueue(self, incident: IncidentState) -> None:
-        if len({path.name for path in self._folder.glob("[!.]*")} | self._in_hand) >= self._settings.max_captures:
-            reason = f"{self._folder} is full. Move some cases away, or raise max_captures."
-            log.warning("not captured", incident=incident.id, reason=reason)
+        was_full, self._is_full = self._is_full, len(self._stored() | self._in_hand) >= self._settings.max_captures
+        if self._is_full:
+            if not was_full:
+                log.warning("capturing paused: move some cases away, or raise max_captures", folder=str(self._folder))
             return
         alerts = await alerts_of(self._bus, incident)
         scope = scope_of(alerts, self._settings)

@@ -82,7 +82,7 @@ def _show_case(case: "NewCase") -> None:
     if len(case.gaps) > _GAPS_SHOWN:
         terminal.warn(f"and {len(case.gaps) - _GAPS_SHOWN} more gaps")
     terminal.say(
-        f"Captured {', '.join(case.namespaces) or 'no namespace'} into {case.path} ({case.bytes // 1000:,} kB)."
+        f"Captured {', '.join(case.namespaces) or 'the cluster'} into {case.path} ({case.bytes // 1000:,} kB)."
     )
     terminal.say(
         f"{case.path / NOTES_FILE} lists the {len(case.removed)} places where secrets were removed, and the gaps."

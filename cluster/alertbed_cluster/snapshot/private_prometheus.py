@@ -119,7 +119,8 @@ class PrometheusPool:
     @asynccontextmanager
     async def serving(self, program: Path, metrics: Metrics) -> AsyncIterator[str]:
         key = id(metrics)
-        running = self._running[key] = self._running.pop(key, None) or _Running(program, metrics)
+        running = self._running.pop(key) if key in self._running else _Running(program, metrics)
+        self._running[key] = running  # The latest used comes last.
         self._users[key] += 1
         try:
             await running.settled.wait()

@@ -154,6 +154,8 @@ class SnapshotServer:
             is_followed = asked.question and asked.question.flag("follow")
             warning = {"Warning": '299 - "this is a snapshot, so its logs do not grow"'} if is_followed else {}
             return web.Response(body=body, content_type="text/plain", headers=warning)
+        if request.path.startswith("/openapi/"):  # Here kubectl shows an error only if it is plain text.
+            return web.Response(text=body["message"], status=code)
         content_type = AGGREGATED if body.get("kind") == "APIGroupDiscoveryList" else "application/json"
         return web.Response(body=json.dumps(body).encode(), status=code, headers={"Content-Type": content_type})
 

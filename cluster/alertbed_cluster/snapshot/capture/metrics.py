@@ -116,12 +116,15 @@ class _Reader:
     async def series(self, matcher: str, names: list[str]) -> Iterator[Series]:
         selector = f"{{__name__=~{_any_of(names)},{matcher}}}"
         step = 1000 * math.ceil(self._span / _PRESENCE_CHECKS / 1000)
-        checks = range(self._end - self._span // step * step, self._end + 1, step)
+        start = self._end - self._span // step * step
         raw = await self.instant(f"{selector}[{self._span}ms]")
         seen = await self.ask(
-            "query_range", query=selector, start=checks[0] / 1000, end=self._end / 1000, step=step // 1000
+            "query_range", query=selector, start=start / 1000, end=self._end / 1000, step=step // 1000
         )
         presence = {_key(found["metric"]): found.get("values", []) for found in seen["result"]}
+        # A caching front end moves the steps to round times.
+        answered = next((round(points[0][0] * 1000) for points in presence.values() if points), start)
+        checks = range(start + (answered - start) % step, self._end + 1, step)
 
         def marked(found: Object) -> Series:
             times, values = [round(time * 1000) for time, _ in found["values"]], [v for _, v in found["values"]]
@@ -183,7 +186,7 @@ async def read_metrics(url: str, scope: Scope, contents: Contents, gaps: list[st
         totals = sum(map(Counter, counts.values()), Counter[str]())
         kept = _affordable(totals, list(metrics.queries))
         gaps += [f"metric {name}: its {totals[name]:,} series exceed the limit" for name in totals.keys() - kept]
-        found = {}
+        found: dict[frozenset[tuple[str, str]], Series] = {}
         for matcher, sizes in counts.items():
             for batch in _batches({name: size for name, size in sizes.items() if name in kept}):
                 found |= {_key(series.labels): series for series in await reader.series(matcher, batch)}

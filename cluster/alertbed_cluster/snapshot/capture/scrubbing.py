@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -83,11 +84,17 @@ class Scrubber:
             )
         }
         self._known = sorted(spellings, key=len, reverse=True)
-        self._any_known = re.compile("|".join(map(re.escape, self._known)) or "(?!)")
+        self._in_text = cache(self._replace_known)  # Objects repeat the same strings endlessly.
+
+    def _replace_known(self, text: str) -> str:
+        for known in self._known:
+            if known in text:
+                text = text.replace(known, REDACTED + "\n" * known.count("\n"))
+        return text
 
     def without_known(self, value: Any) -> Any:
         if isinstance(value, str):
-            return self._any_known.sub(REDACTED, value)
+            return self._in_text(value)
         if isinstance(value, list):
             return [self.without_known(item) for item in value]
         return {key: self.without_known(item) for key, item in value.items()} if isinstance(value, dict) else value
@@ -112,8 +119,7 @@ class Scrubber:
             bare = _KEY.sub(_blanked, bare)
             if end := _KEY_END.search(bare):  # Its beginning was cut off.
                 bare = _KEY_LINE.sub(REDACTED, bare[: end.start()]) + bare[end.start() :]
-        for known in self._known:
-            bare = bare.replace(known, REDACTED + "\n" * known.count("\n"))
+        bare = self._replace_known(bare)
         lines = redact_text(bare).split("\n")
         if len(lines) != len(stamps):  # A quoted value ran over a line's end.
             lines = [redact_text(line) for line in bare.split("\n")]
