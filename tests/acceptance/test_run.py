@@ -11,12 +11,16 @@ WRONG = "ground_truth: {cause: bad_command}\n"
 
 
 async def test_the_bundled_cases_go_through_the_three_services():
-    finished = await alertbed("run", "--json", "--repeats", "2", "--out", "out", "--data", "data")
+    finished = await alertbed("run", "--json", "--baselines", "--out", "out", "--data", "data")
     ledger = (await alertbed("ledger", "--data", "data", "--json")).json
 
-    trials = 2 * len(list(CASES.iterdir()))
+    results, trials = finished.json["results"], len(list(CASES.iterdir()))
     assert (finished.status, finished.err) == (0, "")
-    assert finished.json["counts"]["passed"] == ledger["states"]["reported"] == ledger["verdicts"] == trials
+    assert len(results) == trials
+    assert [r["case"] for r in results if r["known_failure"] == (r["outcome"] == "passed")] == []
+    assert {result["outcome"] for result in results} == {"passed", "failed", "abstained"}
+    assert ledger["reports"] == ledger["verdicts"] >= trials  # A cascade opens several incidents.
+    assert len(finished.json["baselines"]) == 2
     assert json.loads(Path("out/run.json").read_text()) == finished.json
     assert len(ElementTree.parse("out/junit.xml").findall(".//testcase")) == trials
 
@@ -26,7 +30,7 @@ async def test_every_case_gets_one_outcome_whatever_is_wrong_with_the_others(cas
     case_copy("wrong", WRONG)
     case_copy("skipped", WRONG + "skip: true")
     case_copy("unreadable", "ground_truth: [")
-    (case_copy("damaged") / "snapshot/objects/pods.json").unlink()
+    (case_copy("damaged") / "snapshot/objects/pods.json.gz").unlink()
     # In a cascade, the case's `match` names the alert whose incident is graded.
     cascade = body(alert(pod="search-6d5f7c9b8-x2k9q"), *recorded_body()["alerts"])
     (case_copy("cascade") / "alert.json").write_text(json.dumps(cascade))

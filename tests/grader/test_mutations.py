@@ -1,22 +1,24 @@
-"""Spoils a right report for each bundled case in every known way, and grades it with no model."""
+"""Spoils a right report for the bundled cases in every known way, and grades it with no model."""
 
 import json
 from datetime import timedelta
 
 import pytest
 
-from alertbed.cases import load_case
+from alertbed.cases import load_cases
+from alertbed.recordings import Recording
 from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
 from alertbed_core.vocabulary import ACTIONS, CAUSES
 from alertbed_grader.grading import grade
 from alertbed_investigator.investigation import investigate
 from alertbed_investigator.rules.investigator import investigate_by_rules
-from tests.support.alerts import problem, recorded_body
+from tests.support.alerts import body, problem, recorded_body
 from tests.support.evidence import toolbox_for
-from tests.support.paths import CASES
 
 CAUSE = "Root Cause Analysis"
+# `rules` supplies the right report, and only a fault with facts to state can be spoiled in every way.
+SOLVED = [c for c in load_cases(Settings()).cases if c.file.ground_truth.facts and not c.is_known_failure("rules")]
 
 
 def mutations(right, truth, alert):
@@ -42,10 +44,11 @@ def mutations(right, truth, alert):
     }
 
 
-@pytest.mark.parametrize("folder", sorted(CASES.iterdir()), ids=lambda folder: folder.name)
-async def test_every_mutation_of_a_right_report_fails(snapshots, folder):
-    case, sent = load_case(folder, Settings()), recorded_body(folder.name)
-    async with toolbox_for(snapshots, folder) as toolbox:
+@pytest.mark.parametrize("case", SOLVED, ids=lambda case: case.id)
+async def test_every_mutation_of_a_right_report_fails(snapshots, case):
+    graded = Recording.read(case, live=False, prefer_cassette=False).graded
+    sent = body(*(alert for alert in recorded_body(case.id)["alerts"] if alert["labels"] == graded.labels))
+    async with toolbox_for(snapshots, case.folder) as toolbox:
         right = await investigate(investigate_by_rules, problem(sent), toolbox, timedelta(minutes=1))
 
     async def outcome(diagnosis, text):

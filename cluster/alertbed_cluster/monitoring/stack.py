@@ -91,7 +91,7 @@ async def monitoring(
                 alertmanager=alertmanager, webhook=webhook, group_by=list(group_by),
             )  # fmt: skip
             (folder / name).write_text(text)
-        commands = {
+        commands: dict[str, list[str | Path]] = {
             "prometheus": [programs["prometheus"], "--storage.tsdb.path=prometheus"],
             "alertmanager": [
                 *_alertmanager_command(programs["prometheus-alertmanager"]),
