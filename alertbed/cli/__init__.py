@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from alertbed.cli import bed_commands, case_commands, judge_commands, lab_commands, run_commands, snapshot_commands
+from alertbed.cli import (
+    agent_commands,
+    bed_commands,
+    case_commands,
+    dead_letter_commands,
+    judge_commands,
+    lab_commands,
+    replay_commands,
+    run_commands,
+    setup_commands,
+    snapshot_commands,
+    soak_commands,
+)
 from alertbed.cli.terminal import complain
 from alertbed_core.errors import AlertbedError, BedError
 
@@ -20,7 +32,12 @@ app = typer.Typer(
 )
 app.add_typer(run_commands.app)
 app.add_typer(case_commands.app)
+app.add_typer(setup_commands.app)
 app.add_typer(bed_commands.app)
+app.add_typer(dead_letter_commands.app)
+app.add_typer(replay_commands.app)
+app.add_typer(soak_commands.app)
+app.add_typer(agent_commands.app)
 app.add_typer(judge_commands.app)
 app.add_typer(snapshot_commands.app)
 app.add_typer(lab_commands.lab, name="lab")

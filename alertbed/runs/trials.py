@@ -13,7 +13,8 @@ from alertbed.cases import Case
 from alertbed.recordings import Recording
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.alerts import TRIAL_LABEL, Alert, digest, fingerprint, trial_of
-from alertbed_core.bus.messages import FiledReport, FiledVerdict, TrialBrief, TrialCase
+from alertbed_core.bus.messages import FiledReport, FiledVerdict
+from alertbed_core.bus.trials import TrialBrief, TrialCase
 from alertbed_core.errors import BedError
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings

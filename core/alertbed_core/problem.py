@@ -1,6 +1,7 @@
 """What an investigator is handed. None of it comes from a case's expectations, name or folder."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import Field
 
@@ -23,8 +24,17 @@ class Incident(Data):
         return f"{names} on {self.subject}" if str(self.subject) else names
 
 
+class Request(Data):
+    """What a person adds to the alerts, or asks in their place."""
+
+    question: str = ""  # If set, this is to be answered, and the incident is only its carrier.
+    history: list[dict[str, Any]] = []  # Earlier chat messages, in OpenAI's form.
+    background: str = ""  # Further facts and instructions.
+
+
 class Problem(Data):
     incident: Incident
+    request: Request = Field(default_factory=Request)
     contract: Contract = Field(default_factory=default_contract)
     vocabulary: Vocabulary = Field(default_factory=Vocabulary)
     clock: datetime = Field(default_factory=now)  # On replay, the time of the recording.

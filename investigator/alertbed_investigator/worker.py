@@ -9,10 +9,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 from alertbed_core.alerts import Alert
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import backoff
-from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, Ticket, TrialBrief
+from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, Ticket
+from alertbed_core.bus.trials import TrialBrief
 from alertbed_core.cassettes import Tape
 from alertbed_core.errors import InputError, RetryLaterError
-from alertbed_core.problem import Incident, Problem
+from alertbed_core.problem import Incident, Problem, Request
 from alertbed_core.reports import Report, Usage
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
@@ -60,6 +61,7 @@ class Worker:
         brief = await self._bus.trial_briefs.get(state.trial) if state.trial else None
         problem = Problem(
             incident=await self._view(state),
+            request=brief.request if brief else Request(),
             contract=brief.contract if brief else self._settings.sections,
             vocabulary=self._settings.vocabulary,
             clock=brief.clock if brief else now(),

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.settings import Settings
 from alertbed_grader.grading import grade_without_case

@@ -18,7 +18,7 @@ from alertbed_cluster.lab.debian_layer import debian_layer
 from alertbed_cluster.lab.plan import PLAN_FILE, Plan
 from alertbed_cluster.lab.programs import check_machine, kubernetes_folder, lab_programs
 from alertbed_cluster.monitoring.stack import free_ports
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.errors import BedError, InputError
 from alertbed_core.processes import last_lines
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from alertbed_core.alerts import digest
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.schema import Versioned
 
 PLAN_FILE = "lab.json"

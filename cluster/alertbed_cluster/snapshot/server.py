@@ -20,7 +20,7 @@ from alertbed_cluster.snapshot.questions import Question, not_recorded
 from alertbed_cluster.snapshot.replay import answer, describe_api
 from alertbed_cluster.snapshot.reviews import READ_ONLY, REVIEWS, review
 from alertbed_cluster.snapshot.store import Snapshot
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.errors import InputError
 from alertbed_core.kube.api import NOT_RECORDED, KubeError, Object
 from alertbed_core.kube.discovery import AGGREGATED

@@ -16,7 +16,7 @@ from nats.js import api
 from nats.js.errors import APIError, ServiceUnavailableError
 from nats.js.object_store import ObjectStore
 
-from alertbed_core.bus import messages
+from alertbed_core.bus import messages, trials
 from alertbed_core.bus.stream import Stream
 from alertbed_core.errors import BedError, InputError, explain
 from alertbed_core.schema import Versioned
@@ -50,8 +50,8 @@ class Bus:
         self.groups = self._stream("ALERTBED_GROUPS", messages.OpenIncident)
         self.incidents = self._stream("ALERTBED_INCIDENT_STATES", messages.IncidentState)
         self.dead_letters = self._stream("ALERTBED_DEAD_LETTERS", messages.DeadLetter)
-        self.trial_briefs = self._stream("ALERTBED_TRIAL_BRIEFS", messages.TrialBrief)
-        self.trial_cases = self._stream("ALERTBED_TRIAL_CASES", messages.TrialCase)
+        self.trial_briefs = self._stream("ALERTBED_TRIAL_BRIEFS", trials.TrialBrief)
+        self.trial_cases = self._stream("ALERTBED_TRIAL_CASES", trials.TrialCase)
         self.spending = self._stream("ALERTBED_SPENDING", messages.Spending)
         self.armed = self._stream("ALERTBED_ARMED", messages.ArmedCases)
 

@@ -11,7 +11,6 @@ from alertbed_core.contract import Contract
 from alertbed_core.problem import Incident
 from alertbed_core.reports import Report, Usage
 from alertbed_core.schema import Data, Versioned, now
-from alertbed_core.toolsets import Runbook
 from alertbed_core.verdicts import Verdict
 from alertbed_core.workloads import Subject
 
@@ -111,37 +110,6 @@ class FiledVerdict(Versioned):
     trial: str | None = None  # Set only on the one verdict that decides a trial.
     verdict: Verdict
     filed_at: datetime = Field(default_factory=now)
-
-
-class ClusterAccess(Data):
-    server: str
-    token: str = Field(repr=False)
-    certificate_authority: str  # PEM
-    prometheus: str | None = Field(default=None, repr=False)  # A snapshot's metrics. The URL holds the token.
-
-
-class TrialBrief(Versioned):
-    """The worker's half of a trial."""
-
-    cluster: ClusterAccess | None = None
-    clock: datetime
-    contract: Contract
-    investigator: str
-    model: str | None = None
-    live: bool = False  # Read the cluster that the worker was started with.
-    prometheus: str | None = Field(default=None, repr=False)  # Wins over the settings' and the snapshot's.
-    tape: Tape | None = None
-    record: bool = False
-    runbooks: list[Runbook] | None = None  # None: the built-in ones.
-    # Only a key into what the worker was started with: no message can make it run a command.
-    toolsets: str | None = None
-
-
-class TrialCase(Versioned):
-    """The grader's half of a trial."""
-
-    case: str
-    alert: str  # The alert whose incident is graded.
 
 
 class Spending(Versioned):

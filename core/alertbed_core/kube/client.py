@@ -17,7 +17,7 @@ import aiohttp
 from kubernetes_asyncio import config
 from kubernetes_asyncio.client import ApiClient, Configuration
 
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.errors import InputError, explain
 from alertbed_core.kube.api import TABLE, KubeError, Object, Resource, Row, Table, dig
 from alertbed_core.kube.discovery import AGGREGATED, from_aggregated, listable

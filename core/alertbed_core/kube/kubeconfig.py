@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.errors import InputError
 
 _FIRST_LINE = "# Written by alertbed.\n"

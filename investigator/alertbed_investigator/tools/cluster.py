@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from alertbed_core.bus.messages import ClusterAccess
+from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.kube.kubeconfig import write_kubeconfig
 from alertbed_core.settings import IN_CLUSTER

@@ -1,0 +1,5 @@
+"""Commands that lend the tools or put a question: mcp and ask."""
+
+import typer
+
+app = typer.Typer()

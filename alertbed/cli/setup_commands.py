@@ -1,0 +1,5 @@
+"""First steps: init, doctor and schema."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""The soak test."""
+
+import typer
+
+app = typer.Typer()

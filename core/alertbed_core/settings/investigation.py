@@ -1,0 +1,81 @@
+"""Settings of the investigators, their models and their tools."""
+
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+)
+from pydantic_settings import NoDecode
+
+from alertbed_core.contract import Contract, default_contract
+from alertbed_core.reports import Term
+from alertbed_core.schema import Authored, Duration, ListSetting
+from alertbed_core.settings.fields import IN_CLUSTER, Secret, UserPath
+from alertbed_core.toolsets import Toolsets
+from alertbed_core.vocabulary import ACTIONS, CAUSES, Vocabulary
+
+
+class Price(Authored):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class InvestigationSettings(Authored):
+    investigator: str | None = None
+    kubeconfig: UserPath | None = None
+    context: str | None = None
+    cluster: str | None = None
+    concurrency: PositiveInt = 16
+    max_attempts: PositiveInt = 5
+    retry_delay: Duration = timedelta(seconds=2)
+    timeout: Duration = Field(default=timedelta(minutes=10), gt=timedelta(0))
+    sections: Contract = Field(default_factory=default_contract)
+    causes: dict[Term, str] = {}
+    actions: dict[Term, str] = {}
+
+    model: str | None = None
+    api_base: str | None = None
+    api_key: Secret = None
+    fast_model: str | None = None
+    prompts: UserPath | None = None
+    structured_output: Literal["auto", "always", "never"] = "auto"
+    model_timeout: Duration = Field(default=timedelta(minutes=2), gt=timedelta(0))
+    max_outage: Duration | None = None
+    prices: dict[str, Price] = {}
+
+    toolsets: Toolsets = {}
+    toolset_files: Annotated[ListSetting[UserPath], NoDecode] = []
+    prometheus: Secret = None
+    runbook_hosts: Annotated[ListSetting[str], NoDecode] = []
+
+    max_steps: PositiveInt = 12
+    max_tool_calls: PositiveInt = 40
+    max_tokens: PositiveInt = 300_000
+    max_reply_tokens: PositiveInt = 4096
+    max_tool_output: int = Field(default=7500, ge=500)
+    max_cost: PositiveFloat | None = None
+    max_cost_per_run: PositiveFloat | None = None
+    max_cost_per_hour: PositiveFloat | None = None
+
+    def for_another_folder(self) -> Self:
+        """With the paths that an investigator opens made absolute."""
+        paths = {
+            "kubeconfig": self.kubeconfig
+            and (IN_CLUSTER if self.kubeconfig == IN_CLUSTER else self.kubeconfig.absolute()),
+            "prompts": self.prompts and self.prompts.absolute(),
+        }
+        return self.model_copy(update=paths)
+
+    @property
+    def investigator_name(self) -> str:
+        return self.investigator or ("llm" if self.model else "rules")
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(causes=CAUSES | self.causes, actions=ACTIONS | self.actions)

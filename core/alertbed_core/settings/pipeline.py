@@ -1,0 +1,49 @@
+"""Settings of NATS, intake, grouping and retries."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    Field,
+    PositiveInt,
+    model_validator,
+)
+from pydantic_settings import NoDecode
+
+from alertbed_core.matchers import Matchers
+from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
+from alertbed_core.settings.fields import Address, Secret, UserPath
+
+
+class PipelineSettings(Authored):
+    nats: Secret = None
+    nats_server: UserPath | None = None
+    data: UserPath = Path(".alertbed")
+    retention: Duration = timedelta(days=7)
+    max_backlog: PositiveInt = 250_000
+    ack_wait: Duration = Field(default=timedelta(seconds=15), ge=timedelta(seconds=1))
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+
+    listen: Address = "127.0.0.1:9595"
+    health_listen: Address = "127.0.0.1:0"
+    webhook_token: Secret = None
+    webhook_user: str | None = None
+    webhook_password: Secret = None
+    allow_unauthenticated: bool = False
+
+    grouping: Literal["workload", "alertmanager", "labels"] = "workload"
+    group_labels: Annotated[ListSetting[str], NoDecode] = []
+    group_wait: Duration = timedelta(seconds=5)
+    flap_window: Duration = timedelta(minutes=5)
+    max_incident_age: Duration = timedelta(hours=24)
+    ignore: OneOrMore[Matchers] = []
+
+    @model_validator(mode="after")
+    def _check_pairs(self) -> Self:
+        if bool(self.webhook_user) != bool(self.webhook_password):
+            raise ValueError("basic auth needs both webhook_user and webhook_password")
+        if (self.grouping == "labels") != bool(self.group_labels):
+            raise ValueError('group_labels and grouping = "labels" go together: set both or neither')
+        return self
