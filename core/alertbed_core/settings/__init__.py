@@ -1,37 +1,19 @@
 """Settings: flags win over `ALERTBED_*` variables, which win over `alertbed.toml`."""
 
-import ipaddress
 import os
-import re
-from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    ByteSize,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
-from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsError
+from pydantic import ConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsError
 
-from alertbed_core.contract import Contract, default_contract
 from alertbed_core.errors import InputError
 from alertbed_core.files import KeyPath, dotted, in_file, read_toml, validate
-from alertbed_core.matchers import Matchers
-from alertbed_core.reports import Term
-from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
 from alertbed_core.settings.cases import CaseSettings
-from alertbed_core.settings.fields import IN_CLUSTER, Address, Secret, UserPath, is_loopback, split_address
+from alertbed_core.settings.fields import IN_CLUSTER, is_loopback, split_address
 from alertbed_core.settings.investigation import InvestigationSettings, Price
 from alertbed_core.settings.pipeline import PipelineSettings
 from alertbed_core.settings.publishing import PublishingSettings
-from alertbed_core.toolsets import Toolsets
-from alertbed_core.vocabulary import ACTIONS, CAUSES, Vocabulary
 
 __all__ = ["IN_CLUSTER", "Price", "Settings", "cache_folder", "is_loopback", "load_settings", "split_address"]
 
