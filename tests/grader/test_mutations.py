@@ -54,7 +54,7 @@ async def test_every_mutation_of_a_right_report_fails(snapshots, case):
     async def outcome(diagnosis, text):
         fields = json.loads(right.model_dump_json())
         fields["diagnosis"] |= diagnosis
-        fields["sections"][CAUSE] = text
+        fields["sections"] |= {"Summary": "An alert fired.", CAUSE: text, "Recommended Actions": "Mend it."}
         return (await grade(Report(**fields), case.answer_key, case.contract, Settings())).outcome
 
     spoiled = mutations(right, case.file.ground_truth, sent["alerts"][0])
