@@ -63,6 +63,8 @@ def _isolate(plan: Plan) -> None:
         "link add cni0 type bridge",
         f"addr add {NODE_ADDRESS}/24 dev cni0",
         "link set cni0 up",
+        # Without it, a Service that has no pods is "unreachable", where a real cluster refuses the connection.
+        "route add 10.96.0.0/16 dev cni0",
     ):
         _run(*_INSIDE, "ip", *step.split())
 

@@ -5,7 +5,7 @@ import json
 import re
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -17,10 +17,14 @@ from alertbed_cluster.monitoring.stack import monitoring
 from alertbed_cluster.seeding.faults import SeedingError, run_script, seeded
 from alertbed_cluster.seeding.recipe import Recipe
 from alertbed_cluster.seeding.target import Target
+from alertbed_core.kube.api import container_statuses
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.matchers import matches
 from alertbed_core.schema import now
+from alertbed_core.tasks import until
 from alertbed_core.web import serving
+
+_SETTLE_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,18 @@ async def _awaited_body(bodies: asyncio.Queue[bytes], folder: Path, recipe: Reci
         ) from None
 
 
+async def _until_between_restarts(client: KubeClient, namespaces: list[str]) -> None:
+    """For a moment after a restart, a container's new log is empty and its previous one cannot be read."""
+
+    async def is_settled() -> bool:
+        pods = [pod for namespace in namespaces for pod in (await client.table("pods", namespace)).objects]
+        statuses = [status for pod in pods for status in container_statuses(pod)]
+        return not any(s["restartCount"] and not s["ready"] and "running" in s["state"] for s in statuses)
+
+    with suppress(TimeoutError):
+        await asyncio.wait_for(until(is_settled, interval=1), _SETTLE_SECONDS)
+
+
 def _namespaces(recipe: Recipe) -> list[str]:
     """What else goes on in a user's cluster is not this case's alert."""
     named = (recipe.stage, (recipe.match or {}).get("namespace"))
@@ -83,4 +99,5 @@ async def alerting(target: Target, folder: Path, recipe: Recipe) -> AsyncIterato
             ):
                 body = await _awaited_body(bodies, folder, recipe)
                 await run_script(target, folder, recipe, "after_alert")
+                await _until_between_restarts(client, _namespaces(recipe))
                 yield Alerting(body, client, stack.prometheus, since)
