@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.messages import FiledVerdict, IncidentState, Receipt, Rejection
@@ -23,6 +23,35 @@ class IncidentLine(Data):
     firing: int
     state: State
     verdict: Verdict | None
+
+
+class AlertState(NamedTuple):
+    state: State
+    incident: str | None  # None if it is ignored, or not grouped yet.
+
+
+class Backlog(Data):
+    bodies: int
+    incidents: int
+    reports: int
+
+
+async def backlog(bus: Bus) -> Backlog:
+    """Bodies not grouped, incidents not reported on, and reports not graded."""
+    bodies, incidents, reports, verdicts = [
+        (await stream.js.stream_info(stream.name)).state.messages
+        for stream in (bus.deliveries, bus.tickets, bus.reports, bus.verdicts)
+    ]
+    return Backlog(bodies=bodies, incidents=incidents, reports=max(0, reports - verdicts))
+
+
+async def alert_states(bus: Bus, settings: Settings) -> dict[str, AlertState]:
+    """By alert id."""
+    return (await _read(bus, settings))[1]
+
+
+async def read_ledger(bus: Bus, settings: Settings) -> "Ledger":
+    return (await _read(bus, settings))[0]
 
 
 class Ledger(Data):
@@ -62,7 +91,7 @@ def _line(incident: IncidentState, reports: set[str], dead: set[str], verdict: F
     )
 
 
-async def read_ledger(bus: Bus, settings: Settings) -> Ledger:
+async def _read(bus: Bus, settings: Settings) -> tuple[Ledger, dict[str, AlertState]]:
     # In the order in which an alert travels, so that one that moves on meanwhile is met again.
     waiting = [
         receipt_for(stored.value, parse_body(stored.value.body, stored.value.received_at), settings)
@@ -83,6 +112,7 @@ async def read_ledger(bus: Bus, settings: Settings) -> Ledger:
             states[alert] = "resolved" if member == "resolved_early" else line.state
     counts = Counter(states.values())
     rejections = [rejection for receipt in receipts for rejection in receipt.rejected]
+    homes = {alert: incident.id for incident in incidents.values() for alert in incident.members}
     return Ledger(
         alerts=len(states),
         duplicates=_duplicates(receipts),
@@ -94,4 +124,4 @@ async def read_ledger(bus: Bus, settings: Settings) -> Ledger:
         outcomes=Counter(filed.verdict.outcome for filed in verdicts.values()),
         incident_list=sorted(lines, key=lambda line: line.began_at),
         rejections=rejections,
-    )
+    ), {alert: AlertState(state, homes.get(alert)) for alert, state in states.items()}

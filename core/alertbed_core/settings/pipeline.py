@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     PositiveInt,
     model_validator,
@@ -15,9 +16,17 @@ from alertbed_core.matchers import Matchers
 from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
 from alertbed_core.settings.fields import Address, Secret, UserPath
 
+# Absolute, because the investigator is started in another folder.
+NatsFile = Annotated[UserPath, AfterValidator(Path.absolute)] | None
+
 
 class PipelineSettings(Authored):
     nats: Secret = None
+    nats_credentials: NatsFile = None
+    nats_ca: NatsFile = None
+    nats_certificate: NatsFile = None
+    nats_key: NatsFile = None
+    replicas: int = Field(default=1, ge=1, le=5)
     nats_server: UserPath | None = None
     data: UserPath = Path(".alertbed")
     retention: Duration = timedelta(days=7)
@@ -38,12 +47,15 @@ class PipelineSettings(Authored):
     group_wait: Duration = timedelta(seconds=5)
     flap_window: Duration = timedelta(minutes=5)
     max_incident_age: Duration = timedelta(hours=24)
+    urgent: OneOrMore[Matchers] = [{"severity": "critical"}]
     ignore: OneOrMore[Matchers] = []
 
     @model_validator(mode="after")
     def _check_pairs(self) -> Self:
         if bool(self.webhook_user) != bool(self.webhook_password):
             raise ValueError("basic auth needs both webhook_user and webhook_password")
+        if self.nats_key and not self.nats_certificate:
+            raise ValueError("nats_key needs nats_certificate")
         if (self.grouping == "labels") != bool(self.group_labels):
             raise ValueError('group_labels and grouping = "labels" go together: set both or neither')
         return self
