@@ -21,6 +21,8 @@ from alertbed_core.toolsets import Transformer
 ToolStatus = Literal["ok", "not_found", "forbidden", "not_recorded", "unavailable", "error"]
 StopReason = Literal["concluded", "cut_short", "out_of_budget", "error"]
 
+PLAIN_ANSWER = "Answer"  # The one section of a reply that is not divided.
+
 
 def _as_term(value: Any) -> Any:
     """`Out of memory` means `out_of_memory`."""
@@ -52,6 +54,7 @@ class ToolCall(Data):
     output: str = ""  # Whole, but for redaction.
     shown: str | None = None  # What a model was given instead, if that was shortened.
     data: Any = None  # The same facts as JSON. Stored reports leave it out.
+    self_reported: bool = False  # We have only an outside agent's word for it.
 
     def holds(self, quote: str) -> bool:
         """Whether the quote occurs, spacing aside, in the output or in what a model was shown of it."""
@@ -100,6 +103,7 @@ class Report(Versioned):
     prompts_hash: str | None = None
     output_mode: Literal["json_schema", "prompt"] | None = None  # How the model was held to the format.
     replies: list[str] = []  # What the model said, in order.
+    output: str = ""  # What an outside agent printed or sent.
     warnings: list[str] = []
 
     @field_validator("sections", mode="before")

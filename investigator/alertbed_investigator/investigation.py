@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from datetime import timedelta
 
 from alertbed_core.errors import InputError, RetryLaterError, explain
-from alertbed_core.problem import Problem
+from alertbed_core.problem import Problem, Request
 from alertbed_core.redaction import redact, redact_text
 from alertbed_core.reports import Report
 from alertbed_investigator.tools.toolbox import Toolbox
@@ -24,6 +24,7 @@ class InvestigationError(Exception):
 
 async def investigate(investigator: Investigator, problem: Problem, toolbox: Toolbox, timeout: timedelta) -> Report:
     started = time.monotonic()
+    problem = problem.model_copy(update={"request": Request(**redact(problem.request.model_dump()))})
 
     def completed(report: Report) -> Report:
         report.sections = {title: redact_text(body) for title, body in report.sections.items()}

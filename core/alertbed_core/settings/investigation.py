@@ -1,6 +1,7 @@
 """Settings of the investigators, their models and their tools."""
 
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -28,6 +29,9 @@ class Price(Authored):
 
 class InvestigationSettings(Authored):
     investigator: str | None = None
+    agent_folder: UserPath | None = None
+    agent_headers: dict[str, str] = Field(default={}, repr=False)
+    mcp_config: UserPath | None = None
     kubeconfig: UserPath | None = None
     context: str | None = None
     cluster: str | None = None
@@ -69,6 +73,9 @@ class InvestigationSettings(Authored):
             "kubeconfig": self.kubeconfig
             and (IN_CLUSTER if self.kubeconfig == IN_CLUSTER else self.kubeconfig.absolute()),
             "prompts": self.prompts and self.prompts.absolute(),
+            # The investigator's name stays as it was typed: trials and reports repeat it.
+            "agent_folder": (self.agent_folder or Path()).absolute(),
+            "mcp_config": self.mcp_config and self.mcp_config.absolute(),
         }
         return self.model_copy(update=paths)
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from alertbed_core.files import cause_of, dotted
 from alertbed_core.problem import Problem
 from alertbed_core.redaction import redact
-from alertbed_core.reports import Diagnosis, ToolCall, report_fields
+from alertbed_core.reports import PLAIN_ANSWER, Diagnosis, ToolCall, report_fields
 from alertbed_core.schema import suggestion
 from alertbed_core.sections import Sections, find_section, has_content, sections_from_json
 
@@ -21,7 +21,9 @@ def _object(**properties: Any) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def response_format(problem: Problem) -> dict[str, Any]:
+def response_format(problem: Problem) -> dict[str, Any] | None:
+    if not problem.contract:
+        return None
     text, maybe_text = {"type": "string"}, {"type": ["string", "null"]}
     sections = {
         title: text if rule.presence == "required" else maybe_text
@@ -78,13 +80,16 @@ def read_answer(text: str, problem: Problem, calls: dict[str, ToolCall]) -> Answ
     """`calls` are by our id and by the provider's, since a model may cite either."""
     if not text:
         return Answer(text, {}, None, ["It is empty."])
+    if not problem.contract:
+        return Answer(text, {PLAIN_ANSWER: text}, None, [])
     fields, flaws = report_fields(text, problem.contract), []
     sections = {title: body for title, body in _sections(fields["sections"]).items() if has_content(body)}
     for title, rule in problem.contract.items():
         is_present = find_section(sections, title) is not None
         if rule.presence != "optional" and is_present != (rule.presence == "required"):
             flaws.append(f"The section {title!r} is {'not allowed' if is_present else 'missing or empty'}.")
-    if diagnosis := _diagnosis(fields.get("diagnosis"), flaws):
+    # A question need not be about a fault.
+    if diagnosis := _diagnosis(fields.get("diagnosis"), [] if problem.request.question else flaws):
         vocabulary = problem.vocabulary
         terms = [(diagnosis.cause, vocabulary.causes), *((action, vocabulary.actions) for action in diagnosis.actions)]
         flaws += [

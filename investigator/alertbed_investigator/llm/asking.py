@@ -37,10 +37,14 @@ class Asker:
         self._takes_both = settings.structured_output == "always" or model.known_to_follow_schemas
 
     async def ask(
-        self, messages: Callable[[Features], list[Message]], tools: list[Tool], schema: dict[str, Any], usage: Usage
+        self,
+        messages: Callable[[Features], list[Message]],
+        tools: list[Tool],
+        schema: dict[str, Any] | None,
+        usage: Usage,
     ) -> tuple[Reply, Features]:
         native = bool(tools) and self._takes_tools
-        wanted = Features(self._takes_schema and (not tools or (native and self._takes_both)), native)
+        wanted = Features(bool(schema) and self._takes_schema and (not tools or (native and self._takes_both)), native)
         choices = list(dict.fromkeys([wanted, Features(False, native), Features(False, False)]))
         while True:
             features = choices.pop(0)

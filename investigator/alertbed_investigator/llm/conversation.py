@@ -11,12 +11,15 @@ from alertbed_core.reports import ToolCall
 from alertbed_core.tasks import all_of
 from alertbed_investigator.llm.asking import Features
 from alertbed_investigator.llm.briefing import alerts_text, result_text
+from alertbed_investigator.llm.history import as_messages, earlier_turns
 from alertbed_investigator.llm.requests import Request
 from alertbed_investigator.llm.templates import Prompts
 from alertbed_investigator.tools.compaction import cap
 from alertbed_investigator.tools.toolbox import Toolbox
 
 _SHORTEST_NOTE = 200
+_LONGEST_HISTORY = 100_000
+_LONGEST_BACKGROUND = 100_000
 
 
 class Conversation:
@@ -36,6 +39,7 @@ class Conversation:
     def system(self, *, tools_as_text: bool = False) -> Message:
         text = self._prompts.render(
             "system",
+            question=self._problem.request.question,
             contract=self._problem.contract,
             vocabulary=self._problem.vocabulary,
             instructions=self._toolbox.instructions,
@@ -48,8 +52,16 @@ class Conversation:
 
     async def begin(self) -> None:
         evidence = "\n".join(await all_of(*map(self._take_in, self._toolbox.transcript)))
-        text = self._prompts.render("incident", clock=self._problem.clock, alerts=self._alerts, evidence=evidence)
-        self._messages.append({"role": "user", "content": text})
+        request = self._problem.request
+        text = self._prompts.render(
+            "question" if request.question else "incident",
+            clock=self._problem.clock,
+            alerts=self._alerts,
+            question=request.question,
+            background=cap(request.background, _LONGEST_BACKGROUND),
+            evidence=evidence,
+        )
+        self._messages += as_messages(earlier_turns(request.history, _LONGEST_HISTORY), text)
 
     async def _take_in(self, call: ToolCall) -> str:
         self.calls[call.id] = call
@@ -86,10 +98,17 @@ class Conversation:
             room -= len(texts[call_id])
         notes = [result_text(call, texts[call.id]) for call in calls]
         notes += [f"You said: {cap(reply, 2 * _SHORTEST_NOTE)}" for reply in self.replies[-2:] if reply]
+        request, share = self._problem.request, max(notes_bytes // 2, _SHORTEST_NOTE)
         text = self._prompts.render(
-            "conclude", clock=self._problem.clock, alerts=self._alerts, notes="\n".join(notes), reason=reason
+            "conclude",
+            clock=self._problem.clock,
+            alerts=self._alerts,
+            question=cap(request.question, 4 * share),
+            background=cap(request.background, share),
+            notes="\n".join(notes),
+            reason=reason,
         )
-        return [self.system(), {"role": "user", "content": text}]
+        return [self.system(), *as_messages(earlier_turns(request.history, share), text)]
 
 
 def _question(tool: str, arguments: dict[str, Any] | str) -> str:

@@ -96,7 +96,8 @@ class _Investigation:
 
     async def _explore(self) -> Answer | str:
         """The model's own answer, or why it must be stopped."""
-        await read_first_evidence(self._problem.incident, self._toolbox)
+        if not self._problem.request.question:
+            await read_first_evidence(self._problem.incident, self._toolbox)
         await self._talk.begin()
         tools, idle_steps = list(self._toolbox.tools.values()), 0
         while idle_steps < _IDLE_STEPS:
@@ -132,7 +133,10 @@ class _Investigation:
             return answer
         complaint = (
             {"role": "assistant", "content": answer.text or "(nothing)"},
-            {"role": "user", "content": self._shared.prompts.render("repair", flaws=answer.flaws)},
+            {
+                "role": "user",
+                "content": self._shared.prompts.render("repair", flaws=answer.flaws, contract=self._problem.contract),
+            },
         )
         try:
             async with asyncio.timeout_at(self._budget.last_moment - 0.01):
@@ -166,7 +170,8 @@ class _Investigation:
         raise RetryLaterError(reason, retry_after or min(max(down_for / 2, 1), MAX_BACKOFF))
 
     def _report_of(self, answer: Answer, stop: StopReason, detail: str) -> Report:
-        if not answer.text or (stop == "cut_short" and not answer.is_a_report):
+        is_plain = not self._problem.contract and not written_requests(answer.text, self._toolbox.tools)
+        if not answer.text or (stop == "cut_short" and not (answer.is_a_report or is_plain)):
             nothing = f"{detail}, and the model gave no conclusion" if detail else "the model's replies were empty"
             return self._report("out_of_budget" if detail else "error", nothing)
         report = self._report(stop, detail)

@@ -13,10 +13,11 @@ from alertbed_core.schema import suggestion
 
 _BUILT_IN = Path(__file__).with_name("prompts")
 _VARIABLES = {
-    "system.jinja": {"contract", "vocabulary", "instructions", "tools_as_text"},
-    "incident.jinja": {"clock", "alerts", "evidence"},
-    "conclude.jinja": {"clock", "alerts", "notes", "reason"},
-    "repair.jinja": {"flaws"},
+    "system.jinja": {"question", "contract", "vocabulary", "instructions", "tools_as_text"},
+    "incident.jinja": {"clock", "alerts", "background", "evidence"},
+    "question.jinja": {"clock", "question", "background"},
+    "conclude.jinja": {"clock", "alerts", "question", "background", "notes", "reason"},
+    "repair.jinja": {"flaws", "contract"},
     "summarize.jinja": set(),
 }
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
