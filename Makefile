@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-lab test-corpus test-model bench-holmesgpt lint lock
+.PHONY: demo test test-lab test-corpus test-long test-model bench-holmesgpt lint schemas lock
 
 ## Send the bundled cases through the whole pipeline. Needs no key, no cluster and no root.
 demo: .venv/.installed
@@ -10,7 +10,7 @@ demo: .venv/.installed
 
 ## Everything but the lab.
 test: .venv/.installed-dev
-	@scripts/need prometheus-alertmanager:prometheus-alertmanager ps:procps
+	@scripts/need prometheus-alertmanager:prometheus-alertmanager ps:procps chromium:chromium
 	$(BIN)/pytest -n 2 $(ARGS)
 
 ## The live way, on a real Kubernetes. Needs Linux and root.
@@ -23,13 +23,18 @@ test-corpus: .venv/.installed-dev
 	@scripts/need ip:iproute2 iptables:iptables openssl:openssl
 	$(BIN)/pytest -m corpus -s $(ARGS)
 
+## The full-size soaks, and the real HolmesGPT on a snapshot. Takes about an hour.
+HOLMES ?= .venv/holmesgpt/bin/holmes
+test-long: .venv/.installed-dev $(HOLMES)
+	@scripts/need prometheus-alertmanager:prometheus-alertmanager
+	HOLMES=$(abspath $(HOLMES)) $(BIN)/pytest -m long -s $(ARGS)
+
 ## Real open models, on the CPU. Downloads PyTorch and the models.
 test-model: .venv/.installed-dev
 	@$(PIP) -c requirements.lock -e '.[local-judge]' 'transformers[serving]'
 	$(BIN)/pytest -m model -s $(ARGS)
 
 ## HolmesGPT and alertbed side by side, against one scripted model.
-HOLMES ?= .venv/holmesgpt/bin/holmes
 bench-holmesgpt: .venv/.installed-dev $(HOLMES)
 	@scripts/need prometheus-alertmanager:prometheus-alertmanager
 	$(BIN)/python -m benchmarks.against_holmesgpt $(HOLMES)
@@ -43,6 +48,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+## Write the JSON Schemas again, after a change to a model.
+schemas: .venv/.installed
+	for name in case settings report task answer; do $(BIN)/alertbed schema $$name >schemas/$$name.json; done
 
 ## Pin the dependencies again, after a change to pyproject.toml. Needs uv.
 UV ?= uv

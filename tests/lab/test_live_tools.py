@@ -5,9 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from alertbed.first_steps.doctor import examine
 from alertbed_cluster.seeding.faults import seeded
 from alertbed_cluster.seeding.recipe import Recipe
 from alertbed_core.kube.client import KubeClient
+from alertbed_core.kube.kubeconfig import write_kubeconfig
+from alertbed_core.settings import Settings
 from alertbed_investigator.tools.cluster import Cluster
 from tests.support.command import run_program
 from tests.support.evidence import kubernetes_toolbox
@@ -51,3 +54,16 @@ async def test_a_tools_kubectl_gets_the_named_context_and_not_the_current_one(la
             lab.programs["kubectl"], "get", "nodes", env=cluster.environment() | {"HOME": str(Path.cwd())}
         )
     assert "node-1" in nodes.out
+
+
+async def test_doctor_tells_an_admin_from_an_account_that_may_read_nothing(lab, target):
+    token = (await target.kubectl("create", "token", "default")).strip()
+    write_kubeconfig(Path("nobody"), "lab", lab.access.model_copy(update={"token": token}))
+
+    admin, nobody = [
+        [f for f in await examine(Settings(kubeconfig=path), "") if f.check == "cluster"]
+        for path in (lab.kubeconfig, "nobody")
+    ]
+
+    assert [(finding.status, "Secrets" in finding.found) for finding in admin] == [("ok", False), ("warning", True)]
+    assert [(finding.status, "pods/log" in finding.found) for finding in nobody] == [("failed", True)]

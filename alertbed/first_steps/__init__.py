@@ -1,0 +1,1 @@
+"""What a new user runs first: init, doctor and schema."""
