@@ -9,16 +9,16 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import IO
 
+from alertbed.bed.keeper import Keeper
 from alertbed.bed.nats_binary import nats_server_binary
+from alertbed.bed.nats_server import NATS, START_SECONDS, NatsServer
 from alertbed_core.bus.connection import Bus, connect
 from alertbed_core.errors import BedError, InputError
 from alertbed_core.files import read_json
-from alertbed_core.processes import child_process, last_lines
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import until
 
 _FORMAT = {"format": 1}
-_START_SECONDS = 120  # A large store is read before the port opens.
 _LOCK_SECONDS = 10
 
 
@@ -62,50 +62,29 @@ async def _lock_or_url(data: DataFolder, lock: IO[str]) -> str | None:
         return _try_lock(lock) or data.url_file.exists()
 
     try:
-        await asyncio.wait_for(until(settled), _START_SECONDS)
+        await asyncio.wait_for(until(settled), START_SECONDS)
     except TimeoutError:
         raise BedError(f"Another alertbed command is still using {data.path}.") from None
     return None if _try_lock(lock) else data.url_file.read_text()
 
 
-@asynccontextmanager
-async def _server(
-    data: DataFolder, lock: IO[str], settings: Settings
-) -> AsyncIterator[tuple[str, asyncio.subprocess.Process]]:
-    binary = (await asyncio.to_thread(nats_server_binary, settings)).absolute()
-    for stale in (data.url_file, *data.nats.glob("*.ports")):
-        stale.unlink(missing_ok=True)
-    # Other users of this machine can reach a loopback port too.
-    token = secrets.token_hex(16)
-    config = {
-        "listen": "127.0.0.1:-1",
-        "jetstream": {"store_dir": "."},
-        "ports_file_dir": ".",
-        "authorization": {"token": token},
-    }
-    (data.nats / "server.conf").write_text(json.dumps(config, indent=1))
-    log = data.nats / "server.log"
-    with log.open("wb") as output:
+class _PrivateServer(NatsServer):
+    def __init__(self, binary: Path, data: DataFolder, lock: IO[str]) -> None:
+        self._token = secrets.token_hex(16)  # Other users of this machine can reach a loopback port too.
         # The server holds the lock too, so a new one cannot start while an orphaned one is stopping.
-        options = {"cwd": data.nats, "stdout": output, "stderr": output, "pass_fds": [lock.fileno()]}
-        async with child_process(binary, "-c", "server.conf", **options) as process:
+        super().__init__(NATS, binary, data.nats, {"authorization": {"token": self._token}}, [lock.fileno()])
+        data.url_file.unlink(missing_ok=True)
 
-            async def address() -> str | None:
-                if process.returncode is not None:
-                    raise BedError(f"{binary} did not start:\n{last_lines(log)}")
-                ports = "".join(path.read_text() for path in data.nats.glob("*.ports"))
-                return json.loads(ports)["nats"][0] if ports.rstrip().endswith("}") else None
-
-            try:
-                url = await asyncio.wait_for(until(address, interval=0.02), _START_SECONDS)
-            except TimeoutError:
-                raise BedError(f"{binary} did not start within {_START_SECONDS} s:\n{last_lines(log)}") from None
-            yield url.replace("://", f"://{token}@"), process
+    @property
+    def url(self) -> str:
+        return f"nats://{self._token}@127.0.0.1:{self.port}"
 
 
 @asynccontextmanager
-async def private_nats(settings: Settings) -> AsyncIterator[tuple[str, asyncio.subprocess.Process]]:
-    """Yields its URL and its process."""
+async def private_nats(
+    settings: Settings, keeper: Keeper | None = None
+) -> AsyncIterator[tuple[str, asyncio.subprocess.Process]]:
+    """Yields its URL and its first process. With a keeper, it is started again if it dies."""
     data = DataFolder(settings.data)
     with data.lock_file() as lock:
         # A bed that was killed a moment ago leaves a server that is still stopping.
@@ -115,12 +94,13 @@ async def private_nats(settings: Settings) -> AsyncIterator[tuple[str, asyncio.s
             await asyncio.sleep(0.5)
         else:
             raise InputError(f"A bed is already running on {data.path}. Stop it, or choose another --data.")
-        async with _server(data, lock, settings) as (url, process):
+        server = _PrivateServer(await asyncio.to_thread(nats_server_binary, settings), data, lock)
+        async with keeper.keeping(server) if keeper else server.running():
             draft = data.url_file.with_suffix(".new")
-            draft.write_text(url)
+            draft.write_text(server.url)
             draft.replace(data.url_file)
             try:
-                yield url, process
+                yield server.url, server.process
             finally:
                 data.url_file.unlink(missing_ok=True)
 
@@ -140,5 +120,6 @@ async def visit(settings: Settings, *, create: bool = False) -> AsyncIterator[Bu
             async with connect(url, settings) as bus:
                 yield bus
         else:
-            async with _server(data, lock, settings) as (url, _), connect(url, settings) as bus:
+            server = _PrivateServer(await asyncio.to_thread(nats_server_binary, settings), data, lock)
+            async with server.running(), connect(server.url, settings) as bus:
                 yield bus

@@ -22,6 +22,11 @@ class Orders(Data):
     skip_broken_cases: bool = False
 
 
+def copy_name(name: str, index: int) -> str:
+    """The first copy of a process goes by the plain name."""
+    return f"{name} {index + 1}" if index else name
+
+
 def run_on_its_loop(name: ServiceName, main: Coroutine[Any, Any, None]) -> None:
     # Only intake needs uvloop's speed, and uvloop logs tracebacks when a TLS connection is cut short.
     (uvloop.run if name == "receiver" else asyncio.run)(main)
@@ -35,8 +40,10 @@ def build_service(name: ServiceName, orders: Orders) -> Service:
 
             return ReceiverService(settings)
         case "investigator":
+            from alertbed_investigator.rules.investigator import DELAY
             from alertbed_investigator.service import InvestigatorService
 
+            DELAY.set(settings.rules_delay.total_seconds())
             return InvestigatorService(settings, orders.trial_toolsets)
         case "grader":
             from alertbed.cases import load_cases

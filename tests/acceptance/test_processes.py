@@ -1,13 +1,19 @@
 """What `up` starts, it stops, and what it stored is there afterwards."""
 
 import os
+import shutil
 import signal
 import subprocess
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import aiohttp
 import pytest
 
+from alertbed.bed.keeper import MAX_QUICK_DEATHS
+from alertbed.bed.nats_binary import nats_server_binary
+from alertbed_core.settings import Settings
 from tests.support.alerts import alert, body
 from tests.support.command import alertbed, bed_up
 from tests.support.pipeline import post
@@ -50,12 +56,45 @@ async def test_a_restarted_bed_still_knows_its_alerts():
     assert (ledger["alerts"], ledger["duplicates"]) == (1, 1)
 
 
-async def test_a_bed_that_loses_its_nats_says_so_and_exits_3():
-    async with bed_up() as bed:
-        os.kill(
-            next(pid for pid, command in children_of(bed.process).items() if "nats-server" in command), signal.SIGKILL
-        )
+def child_named(bed, words):
+    return next((pid for pid, command in children_of(bed.process).items() if words in command), None)
+
+
+async def test_a_part_that_dies_comes_back_on_its_address():
+    async def is_ready(url):
+        with suppress(aiohttp.ClientError):
+            async with aiohttp.ClientSession() as http, http.get(f"{url}/readyz") as response:
+                return response.ok
+
+    async with bed_up("--group-wait", "0") as bed:
+        killed = {words: child_named(bed, words) for words in ("nats-server", *(f"child {s}" for s in bed.services))}
+        for pid in killed.values():
+            os.kill(pid, signal.SIGKILL)
+        await eventually(lambda: all(child_named(bed, words) not in (None, pid) for words, pid in killed.items()))
+        for url in bed.services.values():
+            await eventually(partial(is_ready, url))
+        assert (await post(bed.webhook, body(alert())))[0] == 200
+        assert (await bed.next_verdict())["verdict"]["outcome"]
+        assert (await alertbed("ledger", "--json")).json["states"]["reported"] == 1
+
+
+async def test_a_part_that_keeps_dying_ends_the_bed_with_status_3(tmp_path):
+    server = tmp_path / "nats-server"
+    server.write_text(f'#!/bin/sh\nexec {nats_server_binary(Settings())} "$@"\n')
+    server.chmod(0o755)
+    async with bed_up(env={"ALERTBED_NATS_SERVER": str(server)}) as bed:
+        server.write_text(f"#!/bin/sh\necho >> {tmp_path / 'starts'}\nexit 1\n")
+        os.kill(child_named(bed, "nats-server"), signal.SIGKILL)
         assert await bed.process.wait() == 3
+    assert len((tmp_path / "starts").read_text()) in (MAX_QUICK_DEATHS - 1, MAX_QUICK_DEATHS)
+
+
+async def test_a_mistake_that_shows_on_a_restart_ends_the_bed_with_status_2(case_copy):
+    folder = case_copy()
+    async with bed_up("--cases", folder) as bed:
+        shutil.rmtree(folder)
+        os.kill(child_named(bed, "child grader"), signal.SIGKILL)
+        assert await bed.process.wait() == 2
 
 
 async def test_the_investigators_process_is_not_told_where_the_cases_are(case_copy):
@@ -63,7 +102,7 @@ async def test_the_investigators_process_is_not_told_where_the_cases_are(case_co
         pytest.skip("needs /proc")
     folder = case_copy("canary")
     async with bed_up("--cases", folder, env={"ALERTBED_CASES": str(folder), "PWD": str(folder)}) as bed:
-        pid = next(pid for pid, command in children_of(bed.process).items() if command.endswith("child investigator"))
+        pid = child_named(bed, "child investigator")
         assert b"canary" not in Path(f"/proc/{pid}/environ").read_bytes() + Path(f"/proc/{pid}/cmdline").read_bytes()
         assert list(Path(f"/proc/{pid}/cwd").iterdir()) == []
 

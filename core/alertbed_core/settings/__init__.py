@@ -14,6 +14,7 @@ from alertbed_core.settings.fields import IN_CLUSTER, is_loopback, split_address
 from alertbed_core.settings.investigation import InvestigationSettings, Price
 from alertbed_core.settings.pipeline import PipelineSettings
 from alertbed_core.settings.publishing import PublishingSettings
+from alertbed_core.settings.soaking import SoakSettings
 
 __all__ = ["IN_CLUSTER", "Price", "Settings", "cache_folder", "is_loopback", "load_settings", "split_address"]
 
@@ -25,7 +26,7 @@ _KNOWN_VARIABLES = {"FAST_MODEL": "fast_model", "CLASSIFIER_MODEL": "judge"}
 _FLAGS = {"capture_max_size": "max_size", "health_listen": "listen", "toolset_files": "toolsets"}
 
 
-class Settings(PublishingSettings, CaseSettings, InvestigationSettings, PipelineSettings):
+class Settings(SoakSettings, PublishingSettings, CaseSettings, InvestigationSettings, PipelineSettings):
     """Each of these is described in docs/settings.md."""
 
     model_config = ConfigDict(frozen=True)
