@@ -8,3 +8,9 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 def printable(text: object) -> str:
     """Spells out what a terminal would obey, or what XML forbids."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def one_line(text: object, limit: int = 300) -> str:
+    """For a place where a line break would let the text pass for something that we wrote."""
+    flat = printable(" ".join(str(text).split()))
+    return flat if len(flat) <= limit else f"{flat[: limit - 1]}…"

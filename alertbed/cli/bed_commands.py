@@ -1,7 +1,8 @@
-"""Commands that run the bed or look into it: up, the three services, ledger and arm."""
+"""Commands that run the bed or look into it: up, the three services, page, ledger and arm."""
 
 import os
 from collections.abc import Awaitable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -23,6 +24,10 @@ _ONE_SERVICE = "Single services"
 @app.command(epilog="Example: alertbed up --kubeconfig ~/.kube/staging --cases ./cases")
 def up(
     listen: o.Listen = None,
+    page_listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="The live page's address. Default: 127.0.0.1, on the next port"),
+    ] = None,
     data: o.Data = None,
     nats: o.Nats = None,
     cases: o.CasesOption = None,
@@ -42,15 +47,16 @@ def up(
     ] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Run the whole bed until stopped, and print each verdict."""
+    """Run the whole bed until stopped, serve its live page, and print each verdict."""
     from alertbed.bed.supervisor import Bed, start_bed
+    from alertbed.board.service import PageService
     from alertbed.cases import load_cases
     from alertbed.cli.views import show_verdict_line
     from alertbed_core.tasks import first_of
 
     settings = o.configure(
-        listen=listen, data=data, nats=nats, cases=cases, kubeconfig=kubeconfig, context=context,
-        investigator=investigator, model=model, api_base=api_base,
+        listen=listen, page_listen=page_listen, data=data, nats=nats, cases=cases,
+        kubeconfig=kubeconfig, context=context, investigator=investigator, model=model, api_base=api_base,
         fast_model=fast_model, toolset_files=toolsets, prometheus=prometheus, judge=judge, group_wait=group_wait,
         allow_unauthenticated=allow_unauthenticated or None,
     )  # fmt: skip
@@ -60,12 +66,14 @@ def up(
     if not settings.kubeconfig:
         terminal.warn("No cluster is named, so the investigator sees only the alerts. Name one with --kubeconfig.")
 
-    async def print_verdicts(bed: Bed) -> None:
+    page_service = PageService(settings)
+
+    async def print_verdicts(bed: Bed, page_url: str) -> None:
         after = await bed.bus.verdicts.last_revision()
         if as_json:
-            terminal.print_json({"webhook": bed.webhook, "services": bed.urls}, one_line=True)
+            terminal.print_json({"webhook": bed.webhook, "page": page_url, "services": bed.urls}, one_line=True)
         else:
-            terminal.say(f"Ready. Point Alertmanager at {bed.webhook}")
+            terminal.say(f"Ready. Point Alertmanager at {bed.webhook} and watch at {page_url}")
         async for filed in bed.bus.verdicts.follow(after):
             if as_json:
                 terminal.print_json(filed.model_dump(mode="json"), one_line=True)
@@ -73,9 +81,9 @@ def up(
                 show_verdict_line(filed)
 
     async def serve() -> None:
-        async with start_bed(settings) as bed:
+        async with start_bed(settings) as bed, page_service.beside(bed.bus, settings) as (page_url, publish):
             work = [await _capturing(bed.bus, settings)] if capture else []
-            await first_of(bed.breakdown(), print_verdicts(bed), *work)
+            await first_of(bed.breakdown(), print_verdicts(bed, page_url), publish(), *work)
 
     o.run_until_signal(serve, status_on_signal=0)
 
@@ -155,6 +163,35 @@ def grader(
 ) -> None:
     """Turn reports into verdicts."""
     _serve_one("grader", nats=nats, cases=cases, judge=judge, health_listen=listen)
+
+
+@app.command(epilog="Example: alertbed page --nats nats://127.0.0.1:4222", rich_help_panel=_ONE_SERVICE)
+def page(
+    nats: o.Nats = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="The page's address. Default: 127.0.0.1:9596")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the page's index is kept. Default: .alertbed")
+    ] = None,
+    allow_unauthenticated: o.AllowUnauthenticated = False,
+) -> None:
+    """Serve the live page and its JSON API, and post reports to report_webhook."""
+    import asyncio
+
+    from alertbed.board.service import PageService
+    from alertbed_core.processes import stop_on_signals
+    from alertbed_core.service import run_service
+
+    # The flag is checked under its own name, and then means the page's address.
+    settings = o.configure(nats=nats, listen=listen, data=data, allow_unauthenticated=allow_unauthenticated or None)
+    settings = settings.model_copy(update={"page_listen": listen or settings.page_listen})
+    service = PageService(settings)
+
+    async def serve() -> None:
+        await run_service(service, settings, stop_on_signals(), lambda url: terminal.say(f"The page is ready at {url}"))
+
+    asyncio.run(serve())
 
 
 @app.command(epilog="Example: alertbed ledger --data .alertbed")

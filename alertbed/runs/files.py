@@ -1,11 +1,10 @@
-"""A run's folder: run.json, junit.xml and report.html, and a journal while it is under way."""
+"""A run's folder: run.json, junit.xml, report.html and summary.md, and a journal while it is under way."""
 
 from pathlib import Path
 from xml.etree import ElementTree
 
-import jinja2
-from markupsafe import Markup
-
+from alertbed.pages.run_page import run_page
+from alertbed.pages.summary import run_summary
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
 from alertbed.text import printable
@@ -15,14 +14,6 @@ from alertbed_core.verdicts import Outcome
 
 RUN_FILE = "run.json"
 _JOURNAL = "results.jsonl"
-_PAGES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    finalize=lambda value: value if isinstance(value, Markup) else printable(value),
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
 _BROKE = (Outcome.INVESTIGATOR_ERROR, Outcome.JUDGE_ERROR, Outcome.SETUP_ERROR)
 
 
@@ -48,9 +39,8 @@ def junit(run: Run) -> bytes:
     )  # fmt: skip
     for result, tag in zip(run.results, tags, strict=True):
         seconds = result.report.usage.seconds if result.report else 0
-        case = ElementTree.SubElement(
-            suite, "testcase", classname=run.investigator, name=printable(run.name_of(result)), time=str(seconds)
-        )
+        names = {"classname": printable(run.investigator), "name": printable(run.name_of(result))}
+        case = ElementTree.SubElement(suite, "testcase", names, time=str(seconds))
         if tag:
             message = f"{'known failure, ' if result.known_failure else ''}{result.outcome}: {result.reason}"
             failed = [f"{check.name}: {check.reason}" for check in result.checks if check.passed is False]
@@ -69,7 +59,8 @@ def write_run(run: Run, out: Path) -> None:
         draft.replace(out / RUN_FILE)
         (out / _JOURNAL).unlink(missing_ok=True)
         (out / "junit.xml").write_bytes(junit(run))
-        (out / "report.html").write_text(_PAGES.get_template("run.html").render(run=run), encoding="utf-8")
+        (out / "report.html").write_text(run_page(run), encoding="utf-8")
+        (out / "summary.md").write_text(run_summary(run), encoding="utf-8")
     except OSError as error:
         raise InputError(f"--out {out}: {error.strerror}") from None
 

@@ -43,6 +43,7 @@ class RunningBed:
     process: asyncio.subprocess.Process
     webhook: str
     services: dict
+    page: str
 
     async def next_verdict(self):
         return json.loads(await asyncio.wait_for(self.process.stdout.readline(), 2 * PATIENCE))

@@ -1,0 +1,64 @@
+"""What the JSON API takes and gives. The live page is drawn from the same objects. docs/pages.md describes them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from alertbed.ledger import Backlog
+from alertbed_core.problem import Incident
+from alertbed_core.reports import Report
+from alertbed_core.schema import Authored, Data
+from alertbed_core.verdicts import Outcome, Verdict
+
+State = Literal["pending", "reported", "resolved", "dead_letter"]
+
+
+class Query(Authored):
+    state: State | None = None
+    outcome: Outcome | None = None
+    search: str = Field(default="", max_length=200)
+    limit: int = Field(default=50, ge=1, le=500)
+    after: str | None = Field(default=None, pattern=r"^-?[0-9]{1,18}\.[\w-]{1,64}$")
+
+
+class Line(Data):
+    id: str
+    title: str
+    began_at: datetime
+    state: State
+    alerts: int
+    firing: int
+    attempts: int
+    last_error: str | None
+    cause: str | None
+    culprit: str | None
+    outcome: Outcome | None
+    case: str | None
+    reason: str | None
+    dead_letter: str | None
+
+
+class Page(Data):
+    incidents: list[Line]
+    next: str | None
+
+
+class Counts(Data):
+    incidents: int
+    alerts: int
+    firing: int
+    states: dict[State, int]
+    outcomes: dict[Outcome, int]
+
+
+class Summary(Counts):
+    backlog: Backlog | None  # None while NATS is away.
+    up_to_date: bool
+
+
+class Detail(Data):
+    summary: Line
+    incident: Incident | None
+    report: Report | None
+    verdict: Verdict | None

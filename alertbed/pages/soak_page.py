@@ -1,0 +1,39 @@
+"""soak.html: whether the bed held, and what happened when."""
+
+from alertbed.pages.charts import Chart, Point, Timeline
+from alertbed.pages.rendering import render
+from alertbed.soak.record import Sample, Soak
+
+_MEGABYTE = 1_000_000
+
+
+def _charts(samples: list[Sample], timeline: Timeline) -> list[Chart]:
+    def counts(title: str, *names: str) -> Chart:
+        series = {name: [(sample.at, getattr(sample, name)) for sample in samples] for name in names}
+        return timeline.chart(title, series, lambda count: f"{count:,.0f}")
+
+    def memory(process: str) -> list[Point]:
+        return [(s.at, s.memory[process] / _MEGABYTE if process in s.memory else None) for s in samples]
+
+    processes = sorted({process for sample in samples for process in sample.memory})
+    charts = [
+        counts("Backlog", "backlog"),
+        counts("Alerts", "accepted", "sent"),
+        counts("Incidents", "graded", "reports", "correct"),
+        timeline.chart("Memory in MB", {name: memory(name) for name in processes}, lambda size: f"{size:,.0f}"),
+    ]
+    return [chart for chart in charts if chart.lines]
+
+
+def soak_page(soak: Soak) -> str:
+    times = [soak.seconds, *(sample.at for sample in soak.samples), *(kill.at for kill in soak.kills)]
+    timeline = Timeline(max(*times, 1))
+    return render(
+        "soak.html",
+        soak=soak,
+        timeline=timeline,
+        charts=_charts(soak.samples, timeline),
+        exceeded=[threshold for threshold in soak.thresholds if not threshold.passed],
+        cases=sorted(soak.cases, key=lambda line: (-line.regressed, -line.changed)),
+        peak_load=max((sample.load for sample in soak.samples), default=0),
+    )
