@@ -1,9 +1,11 @@
 """Where every alert is. It is worked out from the stored records, so no crash can make it drift."""
 
-from collections import Counter, defaultdict
+import asyncio
+from collections import Counter
 from datetime import datetime
 from typing import Literal, NamedTuple, get_args
 
+from alertbed_core.bus.backlog import Backlog, backlog
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.messages import FiledVerdict, IncidentState, Receipt, Rejection
 from alertbed_core.schema import Data
@@ -11,6 +13,8 @@ from alertbed_core.settings import Settings
 from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_receiver.bodies import parse_body
 from alertbed_receiver.grouping import receipt_for
+
+__all__ = ["AlertState", "Backlog", "IncidentLine", "Ledger", "State", "alert_states", "backlog", "read_ledger"]
 
 State = Literal["pending", "reported", "resolved", "ignored", "dead_letter"]
 
@@ -30,30 +34,6 @@ class AlertState(NamedTuple):
     incident: str | None  # None if it is ignored, or not grouped yet.
 
 
-class Backlog(Data):
-    bodies: int
-    incidents: int
-    reports: int
-
-
-async def backlog(bus: Bus) -> Backlog:
-    """Bodies not grouped, incidents not reported on, and reports not graded."""
-    bodies, incidents, reports, verdicts = [
-        (await stream.js.stream_info(stream.name)).state.messages
-        for stream in (bus.deliveries, bus.tickets, bus.reports, bus.verdicts)
-    ]
-    return Backlog(bodies=bodies, incidents=incidents, reports=max(0, reports - verdicts))
-
-
-async def alert_states(bus: Bus, settings: Settings) -> dict[str, AlertState]:
-    """By alert id."""
-    return (await _read(bus, settings))[1]
-
-
-async def read_ledger(bus: Bus, settings: Settings) -> "Ledger":
-    return (await _read(bus, settings))[0]
-
-
 class Ledger(Data):
     alerts: int
     duplicates: int
@@ -67,13 +47,49 @@ class Ledger(Data):
     rejections: list[Rejection]
 
 
-def _duplicates(receipts: list[Receipt]) -> int:
-    """An alert's first resolution is news, not a duplicate."""
-    by_status: dict[str, list[str]] = defaultdict(list)
-    for receipt in receipts:
-        by_status["firing"] += receipt.firing
-        by_status["resolved"] += receipt.resolved
-    return sum(len(sent) - len(set(sent)) for sent in by_status.values())
+class _Receipts:
+    """What the senders sent."""
+
+    def __init__(self) -> None:
+        self.sent = 0
+        self.waiting: set[str] = set()
+        self.ignored: set[str] = set()
+        self.rejections: list[Rejection] = []
+        self._firing: set[str] = set()
+        self._resolved: set[str] = set()
+
+    @property
+    def duplicates(self) -> int:
+        """An alert's first resolution is news, not a duplicate."""
+        return self.sent - len(self._firing) - len(self._resolved)
+
+    def _add(self, receipt: Receipt) -> None:
+        self.sent += len(receipt.firing) + len(receipt.resolved)
+        self._firing.update(receipt.firing)
+        self._resolved.update(receipt.resolved)
+        self.ignored.update(receipt.ignored)
+        self.rejections += receipt.rejected
+
+    async def _read_waiting(self, bus: Bus, settings: Settings) -> dict[str, Receipt]:
+        waiting: dict[str, Receipt] = {}
+        last = await bus.deliveries.last_revision()  # Or a storm could keep us reading for ever.
+        async for parcel in bus.deliveries.peek():
+            for delivery in parcel.value.deliveries:
+                waiting[delivery.id] = receipt_for(delivery, parse_body(delivery.body, delivery.received_at), settings)
+                self.waiting.update(waiting[delivery.id].firing, waiting[delivery.id].resolved)
+            if parcel.revision >= last:
+                break
+            await asyncio.sleep(0)
+        return waiting
+
+    async def read(self, bus: Bus, settings: Settings) -> None:
+        waiting = await self._read_waiting(bus, settings)
+        async for page in bus.receipts.scan():
+            for receipt in page.value.entries:
+                waiting.pop(receipt.delivery, None)
+                self._add(receipt)
+        for receipt in waiting.values():
+            self._add(receipt)
 
 
 def _line(incident: IncidentState, reports: set[str], dead: set[str], verdict: FiledVerdict | None) -> IncidentLine:
@@ -93,35 +109,40 @@ def _line(incident: IncidentState, reports: set[str], dead: set[str], verdict: F
 
 async def _read(bus: Bus, settings: Settings) -> tuple[Ledger, dict[str, AlertState]]:
     # In the order in which an alert travels, so that one that moves on meanwhile is met again.
-    waiting = [
-        receipt_for(stored.value, parse_body(stored.value.body, stored.value.received_at), settings)
-        async for stored in bus.deliveries.peek()
-    ]
-    filed = {stored.value.delivery: stored.value async for stored in bus.receipts.scan()}
+    receipts = _Receipts()
+    await receipts.read(bus, settings)
     incidents = {stored.value.id: stored.value async for stored in bus.incidents.scan()}
     verdicts = {stored.value.incident: stored.value async for stored in bus.verdicts.scan()}
     reports = await bus.reports.keys()
     dead = await bus.dead_letters.keys()
 
-    receipts = list(({receipt.delivery: receipt for receipt in waiting} | filed).values())
     lines = [_line(incident, reports, dead, verdicts.get(incident.id)) for incident in incidents.values()]
-    states: dict[str, State] = {alert: "pending" for r in waiting for alert in (*r.firing, *r.resolved)}
-    states |= {alert: "ignored" for receipt in receipts for alert in receipt.ignored}
+    states = dict.fromkeys(receipts.waiting, AlertState("pending", None))
+    states |= dict.fromkeys(receipts.ignored, AlertState("ignored", None))
     for line in lines:
+        early, shared = AlertState("resolved", line.id), AlertState(line.state, line.id)
         for alert, member in incidents[line.id].members.items():
-            states[alert] = "resolved" if member == "resolved_early" else line.state
-    counts = Counter(states.values())
-    rejections = [rejection for receipt in receipts for rejection in receipt.rejected]
-    homes = {alert: incident.id for incident in incidents.values() for alert in incident.members}
-    return Ledger(
+            states[alert] = early if member == "resolved_early" else shared
+    counts = Counter(found.state for found in states.values())
+    ledger = Ledger(
         alerts=len(states),
-        duplicates=_duplicates(receipts),
-        rejected=len(rejections),
+        duplicates=receipts.duplicates,
+        rejected=len(receipts.rejections),
         incidents=len(incidents),
         reports=len(reports),
         verdicts=len(verdicts),
         states={state: counts[state] for state in get_args(State)},
         outcomes=Counter(filed.verdict.outcome for filed in verdicts.values()),
         incident_list=sorted(lines, key=lambda line: line.began_at),
-        rejections=rejections,
-    ), {alert: AlertState(state, homes.get(alert)) for alert, state in states.items()}
+        rejections=receipts.rejections,
+    )
+    return ledger, states
+
+
+async def read_ledger(bus: Bus, settings: Settings) -> Ledger:
+    return (await _read(bus, settings))[0]
+
+
+async def alert_states(bus: Bus, settings: Settings) -> dict[str, AlertState]:
+    """By alert id."""
+    return (await _read(bus, settings))[1]

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable
 import structlog
 from prometheus_client import Counter
 
+from alertbed_core.bus.backlog import GRADER
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
@@ -31,18 +32,26 @@ class GraderService:
     async def start(self, context: Context) -> Callable[[], Awaitable[object]]:
         bus, settings = context.bus, self._settings
         outcomes = Counter("alertbed_verdicts", "Verdicts stored", ["outcome"], registry=context.metrics)
+        for outcome in Outcome:  # A series that starts at its first event shows no increase.
+            outcomes.labels(outcome)
 
         async def handle(filed: FiledReport) -> None:
             incident = filed.incident
-            if await bus.verdicts.has(incident.id):
+            structlog.contextvars.bind_contextvars(incident=incident.id)
+            if (earlier := await bus.verdicts.get(incident.id)) and earlier.round >= filed.round:
                 return
             verdict, trial = await self._decide(bus, filed)
-            stored = FiledVerdict(incident=incident.id, title=incident.title, trial=trial, verdict=verdict)
-            if await bus.verdicts.create(incident.id, stored):
+            new = FiledVerdict(
+                incident=incident.id, title=incident.title, trial=trial, verdict=verdict, round=filed.round
+            )
+            if (
+                await bus.verdicts.update(incident.id, lambda old: old if old and old.round >= new.round else new)
+                is new
+            ):
                 outcomes.labels(verdict.outcome).inc()
-                log.info("verdict stored", incident=incident.id, case=verdict.case, outcome=str(verdict.outcome))
+                log.info("verdict stored", case=verdict.case, outcome=str(verdict.outcome))
 
-        reports = Consumer(bus.reports, "grader", handle, concurrency=settings.concurrency, ack_wait=settings.ack_wait)
+        reports = Consumer(bus.reports, GRADER, handle, concurrency=settings.concurrency, ack_wait=settings.ack_wait)
         return lambda: reports.run(context.stop)
 
     async def _decide(self, bus: Bus, filed: FiledReport) -> tuple[Verdict, str | None]:

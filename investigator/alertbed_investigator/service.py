@@ -24,6 +24,6 @@ class InvestigatorService:
         worker = Worker(context.bus, settings, self._attempts.attempt, context.metrics)
         tickets = Consumer(
             context.bus.tickets, "investigator", worker.handle,
-            concurrency=settings.concurrency, ack_wait=settings.ack_wait,
+            concurrency=settings.concurrency, ack_wait=settings.ack_wait, urgent=context.bus.urgent_tickets,
         )  # fmt: skip
         return lambda: tickets.run(context.stop)

@@ -1,14 +1,20 @@
 """Takes an incident from its ticket to a stored report, however many attempts that needs."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
+from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
 from alertbed_core.alerts import Alert
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import backoff
+from alertbed_core.bus.dead_letters import reopen
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, Ticket
 from alertbed_core.bus.trials import TrialBrief
 from alertbed_core.cassettes import Tape
@@ -23,11 +29,15 @@ from alertbed_investigator.investigation import InvestigationError
 log = structlog.get_logger()
 
 MAX_ALERTS_SHOWN = 1000
+INNOCENT_INTERRUPTIONS = 5  # Deaths of its worker that are not held against an incident.
+_LEADER_LAG = timedelta(minutes=1)  # A leader that was just elected can answer before it has caught up.
 
 Attempt = Callable[[Problem, TrialBrief | None, Usage], Awaitable[tuple[Report, Tape | None]]]
 
 
-def _begin(incident: IncidentState) -> dict[str, Any]:
+def _begin(ticket: Ticket, incident: IncidentState) -> dict[str, Any]:
+    if incident.round != ticket.round:
+        return {}
     if incident.started_at or incident.is_firing:
         # Counted beforehand, so that an incident that kills its worker still runs out of attempts.
         return {"started_at": incident.started_at or now(), "attempts": incident.attempts + 1}
@@ -39,9 +49,16 @@ class Worker:
         self._bus = bus
         self._settings = settings
         self._attempt = attempt
+        self._suspect = asyncio.Lock()
         self._reports = Counter("alertbed_reports", "Reports stored", ["stop_reason"], registry=metrics)
         self._retries = Counter("alertbed_retries", "Attempts that failed and are repeated", registry=metrics)
         self._dead_letters = Counter("alertbed_dead_letters", "Incidents given up on", registry=metrics)
+        self._skipped = Counter("alertbed_skipped_incidents", "Incidents that had resolved by then", registry=metrics)
+        self._running = Gauge("alertbed_investigations", "Investigations that are running", registry=metrics)
+        self._waits = Histogram(
+            "alertbed_queue_seconds", "Time from the end of group_wait to the first attempt", ["urgent"],
+            buckets=(0.1, 0.5, 2, 10, 30, 60, 300, 1800), registry=metrics,
+        )  # fmt: skip
         self._seconds = Histogram(
             "alertbed_investigation_seconds", "Time of an investigation's last attempt",
             buckets=(0.1, 0.5, 2, 10, 30, 60, 120, 300, 600), registry=metrics,
@@ -49,15 +66,35 @@ class Worker:
 
     async def handle(self, ticket: Ticket) -> None:
         structlog.contextvars.bind_contextvars(incident=ticket.incident)
-        state = await self._bus.incidents.get(ticket.incident)
-        if state is None or state.round != ticket.round or await self._bus.reports.has(state.id):
-            return
-        if (wait := (state.due_at - now()).total_seconds()) > 0:
+        if (wait := (ticket.due_at - now()).total_seconds()) > 0:
             raise RetryLaterError("more alerts may join", wait)
-        state = await self._change(state, _begin)
-        if not state.started_at:
-            log.info("resolved before its investigation")
+        if ticket.is_retry:
+            await reopen(self._bus, ticket)
+        state = await self._bus.incidents.get(ticket.incident)
+        if (state is None or state.round < ticket.round) and now() - ticket.queued_at < _LEADER_LAG:
+            raise RetryLaterError("its incident is not to be seen yet", 1)
+        if state is None or state.round != ticket.round:
             return
+        if state.started_at and (filed := await self._bus.reports.get(state.id)) and filed.round >= state.round:
+            return
+        # One incident that kills its worker interrupts all its neighbours. Apart, only that one goes on dying.
+        is_suspect = state.attempts - state.failures >= INNOCENT_INTERRUPTIONS
+        if is_suspect and self._suspect.locked():
+            raise RetryLaterError("it waits to be tried apart from the others that were interrupted", 1)
+        async with self._suspect if is_suspect else nullcontext():
+            with self._running.track_inprogress():
+                await self._investigate(ticket, state)
+
+    async def _investigate(self, ticket: Ticket, state: IncidentState) -> None:
+        is_first = not state.started_at
+        state = await self._change(state, partial(_begin, ticket))
+        if state.round != ticket.round:
+            if not state.is_firing:
+                self._skipped.inc()
+                log.info("resolved before its investigation")
+            return
+        if is_first:
+            self._waits.labels(str(state.urgent).lower()).observe(max(0, (now() - state.due_at).total_seconds()))
         brief = await self._bus.trial_briefs.get(state.trial) if state.trial else None
         problem = Problem(
             incident=await self._view(state),
@@ -69,9 +106,11 @@ class Worker:
         report, tape = await self._report(state, problem, brief)
         report.investigator = brief.investigator if brief else self._settings.investigator_name
         filed = FiledReport(
-            incident=problem.incident, trial=state.trial, contract=problem.contract, report=report, tape=tape
-        )
-        if await self._bus.reports.create(state.id, filed):
+            incident=problem.incident, trial=state.trial, contract=problem.contract,
+            report=report, tape=tape, round=state.round,
+        )  # fmt: skip
+        kept = await self._bus.reports.update(state.id, lambda old: old if old and old.round >= filed.round else filed)
+        if kept is filed:
             self._reports.labels(report.stop_reason).inc()
             self._seconds.observe(report.usage.seconds)
             log.info("report stored", stop_reason=report.stop_reason, seconds=report.usage.seconds)
@@ -80,30 +119,37 @@ class Worker:
         self, state: IncidentState, problem: Problem, brief: TrialBrief | None
     ) -> tuple[Report, Tape | None]:
         limit, usage = self._settings.max_attempts, state.spent.model_copy()
-        if state.attempts > limit:
-            detail = state.last_error or "the worker stopped during each attempt"
-            return await self._give_up(state, Report(stop_reason="error", stop_detail=detail, usage=usage)), None
+        if state.failures >= limit or state.attempts - state.failures > limit + INNOCENT_INTERRUPTIONS:
+            detail = state.last_error if state.failures >= limit else "the worker stopped during each attempt"
+            report = Report(stop_reason="error", stop_detail=detail, usage=usage)
+            return await self._give_up(state, problem, report, state.attempts - 1), None
         try:
             return await self._attempt(problem, brief, usage)
-        except (RetryLaterError, InputError) as setback:
+        except (RetryLaterError, InputError, asyncio.CancelledError) as setback:
             # Not this incident's fault, so it costs no attempt.
             if isinstance(setback, RetryLaterError):
                 log.warning("delayed", reason=str(setback), seconds=setback.delay)
-            await self._change(state, lambda found: {"attempts": found.attempts - 1, "spent": usage})
+            with suppress(*TROUBLE):
+                async with asyncio.timeout(2 if isinstance(setback, asyncio.CancelledError) else None):
+                    await self._change(state, lambda found: {"attempts": found.attempts - 1, "spent": usage})
             raise
         except InvestigationError as failure:
             detail = str(failure)
-            if state.attempts == limit:
-                return await self._give_up(state, failure.report), None
+            state = await self._change(
+                state, lambda found: {"failures": found.failures + 1, "last_error": detail, "spent": usage}
+            )
+            if state.failures >= limit:
+                return await self._give_up(state, problem, failure.report, state.attempts), None
             log.warning("attempt failed", attempt=state.attempts, error=detail)
             self._retries.inc()
-            await self._change(state, lambda _: {"last_error": detail, "spent": usage})
-            delay = backoff(self._settings.retry_delay.total_seconds(), state.attempts)
-            raise RetryLaterError(detail, delay) from None
+            raise RetryLaterError(detail, backoff(self._settings.retry_delay.total_seconds(), state.failures)) from None
 
-    async def _give_up(self, state: IncidentState, report: Report) -> Report:
-        report.stop_detail = f"gave up after {self._settings.max_attempts} attempts: {report.stop_detail}"
-        if await self._bus.dead_letters.create(state.id, DeadLetter(incident=state.id, reason=report.stop_detail)):
+    async def _give_up(self, state: IncidentState, problem: Problem, report: Report, attempts: int) -> Report:
+        report.stop_detail = f"gave up after {attempts} attempts: {report.stop_detail}"
+        letter = DeadLetter(
+            incident=state.id, title=problem.incident.title, reason=report.stop_detail, round=state.round
+        )
+        if await self._bus.dead_letters.create(state.id, letter):
             self._dead_letters.inc()
             log.error("dead letter", reason=report.stop_detail)
         return report

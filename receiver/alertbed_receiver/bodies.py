@@ -4,10 +4,12 @@ import json
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal, NotRequired
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json
+from typing_extensions import TypedDict
 
 from alertbed_core.alerts import Alert, fingerprint
 from alertbed_core.bus.messages import Rejection
@@ -78,6 +80,41 @@ class _SentAlert(Data):
         )
 
 
+# Only times that are sure to be valid. The 29th of February is left to the full check.
+_DAY = "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
+_CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
+_TIME = rf"^(?:0001|[12][0-9]{{3}})-(?:{_DAY})T{_CLOCK}:[0-5][0-9](?:\.[0-9]{{1,9}})?(?:Z|[+-]{_CLOCK})$"
+
+
+class _PlainAlert(TypedDict):
+    """What nearly every alert looks like. `_SentAlert` accepts all of these, but runs Python for each field."""
+
+    labels: Annotated[dict[str, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
+    annotations: NotRequired[dict[str, str]]
+    status: NotRequired[Literal["firing", "resolved"]]
+    startsAt: NotRequired[Annotated[str, Field(pattern=_TIME)]]
+    endsAt: NotRequired[Annotated[str, Field(pattern=_TIME)]]
+    generatorURL: NotRequired[str]
+    fingerprint: NotRequired[str]
+
+
+class _PlainBody(TypedDict):
+    alerts: Annotated[list[_PlainAlert], Field(max_length=MAX_ALERTS, fail_fast=True)]
+
+
+@cache
+def _plain_body() -> TypeAdapter[_PlainBody]:
+    return TypeAdapter(_PlainBody)
+
+
+def count_if_plain(text: str) -> int | None:
+    """The number of alerts, if it is quick to see that `parse_body` would accept them all."""
+    try:
+        return len(_plain_body().validate_json(text)["alerts"])
+    except ValidationError:
+        return None
+
+
 @dataclass
 class Body:
     group_key: str
@@ -86,7 +123,7 @@ class Body:
     truncated: int = 0  # Alerts that Alertmanager's max_alerts left out.
 
 
-def _load(text: str) -> Any:
+def load_json(text: str) -> Any:
     try:
         return from_json(text)
     except ValueError as error:
@@ -96,10 +133,10 @@ def _load(text: str) -> Any:
         mended = _SURROGATES.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
         if mended == text:
             raise NotAlertsError(f"the body is not valid JSON: {error}") from None
-        return _load(mended)
+        return load_json(mended)
 
 
-def _unwrap(data: Any) -> tuple[dict[str, Any], list[Any]]:
+def unwrap(data: Any) -> tuple[dict[str, Any], list[Any]]:
     if isinstance(data, dict) and isinstance(data.get("alerts"), list):
         return data, data["alerts"]
     if isinstance(data, list) and (not data or any(isinstance(a, dict) and "labels" in a for a in data)):
@@ -109,7 +146,7 @@ def _unwrap(data: Any) -> tuple[dict[str, Any], list[Any]]:
 
 def parse_body(text: str, received_at: datetime) -> Body:
     """A bad alert is set aside with its reason, and the others go on."""
-    envelope, items = _unwrap(_load(text))
+    envelope, items = unwrap(load_json(text))
     if len(items) > MAX_ALERTS:
         raise NotAlertsError(f"the body holds {len(items):,} alerts, and the limit is {MAX_ALERTS:,}")
     truncated = envelope.get("truncatedAlerts")

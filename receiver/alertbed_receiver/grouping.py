@@ -1,31 +1,35 @@
-"""Files each stored body's alerts under incidents.
+"""Takes the stored bodies in order, many at a time, and deletes them once their alerts are filed."""
 
-Every step can be repeated and can lose a race: it then adopts what is stored and goes on. So a crash
-at any point, or several copies at once, end in the same records.
-"""
-
-import secrets
-from collections import defaultdict
-from dataclasses import dataclass, field
-from datetime import datetime
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import NoReturn
 
 import structlog
 from prometheus_client import CollectorRegistry, Counter
 
 from alertbed_core.alerts import Alert, trial_of
 from alertbed_core.bus.connection import Bus
-from alertbed_core.bus.messages import Delivery, FiledAlert, IncidentState, OpenIncident, Receipt, Ticket
+from alertbed_core.bus.link import TROUBLE
+from alertbed_core.bus.messages import ArchivePage, Delivery, Parcel, Receipt, ReceiptPage
+from alertbed_core.bus.stream import Stored
+from alertbed_core.errors import explain
 from alertbed_core.matchers import matches
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import map_bounded
-from alertbed_core.workloads import Subject
+from alertbed_receiver.archive import redacted_deliveries
 from alertbed_receiver.bodies import Body, parse_body
-from alertbed_receiver.incidents import group_of, is_closed, with_alerts
+from alertbed_receiver.courier import Courier
+from alertbed_receiver.filing import Filer, Group, Sighting
+from alertbed_receiver.incidents import group_of
+from alertbed_receiver.journal import Journal, waiting_parcels
 
 log = structlog.get_logger()
 
-_GROUPS_AT_ONCE = 16
-_WRITES_AT_ONCE = 64
+_ROUND_BYTES = 1 << 20
+_GROUPS_AT_ONCE = 64
+_POLL_SECONDS = 0.1  # For bodies that another receiver stored.
+_GIVE_WAY = 9  # While senders queue, intake gets this many times the processor time that grouping took.
 
 
 def receipt_for(delivery: Delivery, body: Body, settings: Settings) -> Receipt:
@@ -39,98 +43,78 @@ def receipt_for(delivery: Delivery, body: Body, settings: Settings) -> Receipt:
     )
 
 
-@dataclass
-class _Group:
-    """The alerts of one body that share a grouping key."""
+class _Round:
+    """Some bodies' alerts, sorted by grouping key."""
 
-    key: str
-    subject: Subject
-    trial: str | None
-    received_at: datetime
-    alerts: dict[str, Alert] = field(default_factory=dict)
+    def __init__(self, settings: Settings) -> None:
+        self.groups: dict[str, Group] = {}
+        self.receipts: dict[str, Receipt] = {}
+        self._settings = settings
+        self._group_of: dict[str, Group] = {}
 
-    def add(self, alert: Alert) -> None:
-        if alert.status == "resolved" or alert.id not in self.alerts:
-            self.alerts[alert.id] = alert
+    def add(self, delivery: Delivery) -> None:
+        body = parse_body(delivery.body, delivery.received_at)
+        receipt = self.receipts[delivery.id] = receipt_for(delivery, body, self._settings)
+        if body.rejected:
+            log.warning("alerts rejected", count=len(body.rejected), first=body.rejected[0].reason)
+        if body.truncated:
+            log.warning("Alertmanager left alerts out; set max_alerts to 0", count=body.truncated)
+        ignored, sightings = set(receipt.ignored), dict[str, Sighting]()
+        for alert in body.alerts:
+            if alert.id not in ignored:
+                group = self._group_of.get(alert.id) or self._place(alert, body.group_key)
+                if group.key not in sightings:
+                    sightings[group.key] = Sighting(delivery.received_at)
+                    group.sightings.append(sightings[group.key])
+                sightings[group.key].alerts.append(alert)
+
+    def _place(self, alert: Alert, sender_group: str) -> Group:
+        key, subject = group_of(alert, sender_group, self._settings)
+        if key not in self.groups:
+            self.groups[key] = Group(key, subject, trial_of(alert.labels))
+        self._group_of[alert.id] = self.groups[key]
+        return self.groups[key]
 
 
 class Grouper:
     def __init__(self, bus: Bus, settings: Settings, metrics: CollectorRegistry) -> None:
         self._bus = bus
         self._settings = settings
-        self._new_alerts = Counter("alertbed_alerts", "Distinct alerts filed", registry=metrics)
+        self._filer = Filer(bus, settings, metrics)
+        self._receipts = Journal(bus.receipts, ReceiptPage)
+        self._archive = Journal(bus.archive, ArchivePage)
         self._rejected = Counter("alertbed_rejected_alerts", "Alerts that could not be read", registry=metrics)
-        self._queued = Counter("alertbed_queued_incidents", "Incidents sent for investigation", registry=metrics)
+        self._grouped = Counter("alertbed_grouped_bodies", "Bodies whose alerts are filed", registry=metrics)
 
-    async def file(self, delivery: Delivery) -> None:
-        body = parse_body(delivery.body, delivery.received_at)
-        receipt = receipt_for(delivery, body, self._settings)
-        ignored = set(receipt.ignored)
-        groups: dict[str, _Group] = {}
-        for alert in body.alerts:
-            if alert.id not in ignored:
-                key, subject = group_of(alert, body.group_key, self._settings)
-                group = _Group(key, subject, trial_of(alert.labels), delivery.received_at)
-                groups.setdefault(key, group).add(alert)
-        await map_bounded(self._file_group, groups.values(), _GROUPS_AT_ONCE)
-        await self._bus.receipts.create(delivery.id, receipt)
-        if body.rejected:
-            self._rejected.inc(len(body.rejected))
-            log.warning("alerts rejected", count=len(body.rejected), first=body.rejected[0].reason)
-        if body.truncated:
-            log.warning("Alertmanager left alerts out; set max_alerts to 0", count=body.truncated)
-
-    async def _file_group(self, group: _Group) -> None:
-        homes, open_incident = await self._choose_incident(group)
-        newcomers = [alert for alert in group.alerts.values() if alert.id not in homes]
-
-        async def claim(alert: Alert) -> None:
-            homes[alert.id] = await self._claim(alert, open_incident)
-
-        await map_bounded(claim, newcomers, _WRITES_AT_ONCE)
-        by_incident: dict[str, dict[str, Alert]] = defaultdict(dict)
-        for alert_id, incident in homes.items():
-            by_incident[incident][alert_id] = group.alerts[alert_id]
-        for incident, alerts in by_incident.items():
-            await self._join(incident, group, alerts)
-
-    async def _choose_incident(self, group: _Group) -> tuple[dict[str, str], str]:
-        """The incidents of the alerts that are plainly known, and the one that new alerts join."""
+    async def run(self, courier: Courier) -> NoReturn:
         while True:
-            pointer = await self._bus.groups.get_stored(group.key)
-            homes: dict[str, str] = {}
-            if pointer:
-                current = await self._bus.incidents.get(pointer.value.incident)
-                if current is None:  # Another copy is opening it, or crashed while doing so.
-                    return homes, pointer.value.incident
-                known = {key: alert for key, alert in group.alerts.items() if key in current.members}
-                homes = dict.fromkeys(known, current.id)
-                newcomers = [alert for alert in group.alerts.values() if alert.id not in known]
-                if not newcomers or not is_closed(with_alerts(current, known), newcomers, self._settings):
-                    return homes, current.id
-            fresh = OpenIncident(incident=secrets.token_hex(8))
-            if await self._bus.groups.replace(group.key, fresh, pointer.revision if pointer else 0):
-                return homes, fresh.incident
+            started = time.process_time()
+            try:
+                found_work = await self.file_waiting()
+            except Exception as error:
+                log.error("grouping will retry", error=explain(error), exc_info=not isinstance(error, TROUBLE))
+                await asyncio.sleep(1)
+                continue
+            if found_work:
+                await courier.calm(at_most=(time.process_time() - started) * _GIVE_WAY)
+            else:
+                await courier.news(at_most=_POLL_SECONDS)
 
-    async def _claim(self, alert: Alert, incident: str) -> str:
-        while not await self._bus.alerts.create(alert.id, FiledAlert(incident=incident, alert=alert.redacted())):
-            if earlier := await self._bus.alerts.get(alert.id):
-                return earlier.incident
-        self._new_alerts.inc()
-        return incident
+    async def file_waiting(self) -> bool:
+        """One round. False if nothing was waiting."""
+        if not (parcels := await waiting_parcels(self._bus.deliveries, _ROUND_BYTES)):
+            return False
+        await self.file(parcels)
+        await map_bounded(self._bus.deliveries.remove, [parcel.revision for parcel in parcels], _GROUPS_AT_ONCE)
+        return True
 
-    async def _join(self, incident_id: str, group: _Group, alerts: dict[str, Alert]) -> None:
-        opened = IncidentState(
-            id=incident_id,
-            group=group.key,
-            subject=group.subject,
-            trial=group.trial,
-            due_at=group.received_at + self._settings.group_wait,
-            began_at=max(alert.starts_at for alert in alerts.values()),
-        )
-        incident = await self._bus.incidents.update(incident_id, lambda found: with_alerts(found or opened, alerts))
-        if incident.is_firing and not incident.started_at:
-            ticket = Ticket(incident=incident.id, round=incident.round)
-            if await self._bus.tickets.create(ticket.key, ticket):
-                self._queued.inc()
-                log.info("incident queued", incident=incident.id, subject=str(incident.subject))
+    async def file(self, parcels: Sequence[Stored[Parcel]]) -> None:
+        sorted_out = _Round(self._settings)
+        for parcel in parcels:
+            for delivery in parcel.value.deliveries:
+                sorted_out.add(delivery)
+        await map_bounded(self._filer.file, sorted_out.groups.values(), _GROUPS_AT_ONCE)
+        await self._archive.add(parcels, redacted_deliveries)
+        await self._receipts.add(parcels, lambda parcel: [sorted_out.receipts[d.id] for d in parcel.deliveries])
+        self._grouped.inc(len(sorted_out.receipts))
+        self._rejected.inc(sum(len(receipt.rejected) for receipt in sorted_out.receipts.values()))

@@ -1,9 +1,11 @@
 """When alerts belong together, and when an incident is over. Nothing here does I/O."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 from alertbed_core.alerts import Alert, digest, parse_alert_id, trial_of
 from alertbed_core.bus.messages import IncidentState
+from alertbed_core.matchers import Matchers, matches
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.workloads import Subject
@@ -21,41 +23,81 @@ def group_of(alert: Alert, sender_group: str, settings: Settings) -> tuple[str, 
     return digest(*scope, sender_group or alert.name), subject
 
 
+class Roster:
+    """An incident while alerts join it. Each costs the same, however many members there are."""
+
+    def __init__(self, incident: IncidentState, urgent: Sequence[Matchers] = ()) -> None:
+        self.members = dict(incident.members)
+        self._incident = incident
+        self._urgent_if = urgent
+        self._last_resolved_at = incident.last_resolved_at
+        self._urgent = incident.urgent
+        self._firing: dict[str, set[str]] = defaultdict(set)  # By series.
+        for alert_id, state in self.members.items():
+            if state == "firing":
+                self._firing[alert_id.partition("-")[0]].add(alert_id)
+
+    def add(self, alerts: Collection[Alert]) -> None:
+        """One body's alerts. Adding them twice changes nothing."""
+        for alert in alerts:
+            if alert.id not in self.members:
+                self.members[alert.id] = "firing"
+                self._firing[alert.series].add(alert.id)
+                if not (self._urgent or alert.ends_at):
+                    self._urgent = any(matches(matchers, alert.labels) for matchers in self._urgent_if)
+        for alert in sorted(alerts, key=lambda alert: alert.id):
+            if alert.ends_at:
+                if self.members[alert.id] == "firing":
+                    self._last_resolved_at = max(alert.ends_at, self._last_resolved_at or alert.ends_at)
+                self._resolve(alert)
+
+    def _resolve(self, alert: Alert) -> None:
+        """It also ends any earlier spell of the alert, whose own resolution was never sent."""
+        spells = self._firing.pop(alert.series, set())
+        ended = {alert_id for alert_id in spells if alert_id <= alert.id}
+        self.members |= dict.fromkeys(ended, "resolved" if self._incident.started_at else "resolved_early")
+        if spells - ended:
+            self._firing[alert.series] = spells - ended
+
+    def is_closed_to(self, newcomers: Collection[Alert], settings: Settings) -> bool:
+        """Whether these new alerts come too late to join."""
+        at = max(alert.starts_at for alert in newcomers)
+        if at - self._incident.began_at > settings.max_incident_age:
+            return True
+        if len(self._firing) > len(newcomers):
+            return False
+        # An alert that starts again has ended, though its resolution may be late or lost. Not knowing when,
+        # we take the earliest time: a needless investigation does less harm than a missed one.
+        restarted = {alert.series: alert.id for alert in newcomers}
+        ends = [self._last_resolved_at] if self._last_resolved_at else []
+        for series, spells in self._firing.items():
+            if max(spells) > restarted.get(series, ""):
+                return False
+            ends.append(parse_alert_id(max(spells))[1])
+        return bool(ends) and at - max(ends) > settings.flap_window
+
+    def incident(self) -> IncidentState:
+        before = self._incident
+        if self.members == before.members:
+            return before
+        overtakes = self._urgent and not before.urgent and before.members and not before.started_at
+        return before.model_copy(
+            update={
+                "members": self.members,
+                "last_resolved_at": self._last_resolved_at,
+                "urgent": self._urgent,
+                "round": before.round + bool(overtakes),  # That voids its ticket in the ordinary queue.
+                "updated_at": now(),
+            }
+        )
+
+
 def with_alerts(incident: IncidentState, alerts: Mapping[str, Alert]) -> IncidentState:
-    """The incident once these alerts, by id, have joined it. Applying them twice changes nothing."""
-    members = dict.fromkeys(alerts, "firing") | incident.members
-    # An alert's resolution also ends any earlier spell of it, whose own was never sent.
-    resolved_up_to: dict[str, str] = {}
-    last_resolved_at = incident.last_resolved_at
-    for alert_id in sorted(alerts):
-        alert = alerts[alert_id]
-        if alert.ends_at:
-            resolved_up_to[alert.series] = alert_id
-            if members[alert_id] == "firing":
-                last_resolved_at = max(alert.ends_at, last_resolved_at or alert.ends_at)
-    if resolved_up_to:
-        ended = "resolved" if incident.started_at else "resolved_early"
-        for alert_id, state in members.items():
-            if state == "firing" and alert_id <= resolved_up_to.get(alert_id.partition("-")[0], ""):
-                members[alert_id] = ended
-    if members == incident.members:
-        return incident
-    return incident.model_copy(update={"members": members, "last_resolved_at": last_resolved_at, "updated_at": now()})
+    """The incident once one body's alerts, by id, have joined it."""
+    roster = Roster(incident)
+    roster.add(alerts.values())
+    return roster.incident()
 
 
 def is_closed(incident: IncidentState, newcomers: Collection[Alert], settings: Settings) -> bool:
-    """Whether these new alerts come too late to join."""
-    at = max(alert.starts_at for alert in newcomers)
-    if at - incident.began_at > settings.max_incident_age:
-        return True
-    # An alert that starts again has ended, though its resolution may be late or lost. Not knowing when,
-    # we take the earliest time: a needless investigation does less harm than a missed one.
-    restarted = {alert.series: alert.id for alert in newcomers}
-    ends = [incident.last_resolved_at] if incident.last_resolved_at else []
-    for alert_id, state in incident.members.items():
-        if state == "firing":
-            series, started = parse_alert_id(alert_id)
-            if alert_id > restarted.get(series, ""):
-                return False
-            ends.append(started)
-    return bool(ends) and at - max(ends) > settings.flap_window
+    return Roster(incident).is_closed_to(newcomers, settings)

@@ -1,76 +1,93 @@
 """`POST /webhook`. It answers 2xx only once JetStream has stored the body."""
 
 import asyncio
+import itertools
 import secrets
+import time
+from functools import lru_cache
 
 import structlog
 from aiohttp import web
-from nats.errors import Error as NatsError
 from prometheus_client import CollectorRegistry, Counter
+from pydantic_core import to_json
 
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.messages import Delivery
-from alertbed_core.errors import explain
 from alertbed_core.files import decode
 from alertbed_core.schema import now
 from alertbed_receiver.auth import Gate
-from alertbed_receiver.bodies import MAX_BODY_BYTES, NotAlertsError, parse_body
+from alertbed_receiver.bodies import MAX_BODY_BYTES, NotAlertsError, count_if_plain, parse_body
+from alertbed_receiver.courier import Courier
 
 log = structlog.get_logger()
 
 _PARSE_IN_THREAD_ABOVE = 256 << 10
 _REASONS_SHOWN = 20
+_JSON = {"Content-Type": "application/json; charset=utf-8"}
 
 
-def _refusal(status: int, reason: str, headers: dict[str, str] | None = None) -> web.Response:
-    log.warning("webhook refused", status=status, reason=reason)
-    return web.json_response({"error": reason}, status=status, headers=headers)
+@lru_cache(maxsize=256)
+def _all_accepted(count: int) -> bytes:
+    return to_json({"accepted": count, "rejected": 0, "reasons": []})
 
 
-def _try_again(reason: str) -> web.Response:
-    # Alertmanager retries only 5xx; after a 429 it would give up.
-    return _refusal(503, f"not stored: {reason}", {"Retry-After": "1"})
+def _check(delivery: Delivery) -> bytes:
+    """The answer for the sender."""
+    if (count := count_if_plain(delivery.body)) is not None:
+        return _all_accepted(count)
+    body = parse_body(delivery.body, delivery.received_at)
+    reasons = [rejection.reason for rejection in body.rejected[:_REASONS_SHOWN]]
+    return to_json({"accepted": len(body.alerts), "rejected": len(body.rejected), "reasons": reasons})
+
+
+async def _read(request: web.Request) -> bytes | None:
+    """None if it is too large."""
+    if (request.content_length or 0) > MAX_BODY_BYTES:
+        return None
+    chunks, size, content = [], 0, request.content
+    while not content.at_eof():
+        chunks.append(await content.readany())
+        if (size := size + len(chunks[-1])) > MAX_BODY_BYTES:
+            return None
+    return b"".join(chunks)
 
 
 class Intake:
-    def __init__(self, bus: Bus, gate: Gate, metrics: CollectorRegistry) -> None:
-        self._bus = bus
+    def __init__(self, bus: Bus, gate: Gate, courier: Courier, metrics: CollectorRegistry) -> None:
+        self._client = bus.client
         self._gate = gate
-        self._answers = Counter("alertbed_webhooks", "Webhook requests, by answer", ["code"], registry=metrics)
+        self._courier = courier
+        self._ids = map(f"{secrets.token_hex(6)}{{:x}}".format, itertools.count())
+        self._logged_at: dict[int, float] = {}
+        answers = Counter("alertbed_webhooks", "Webhook requests, by answer", ["code"], registry=metrics)
+        self._answers = {code: answers.labels(code) for code in (200, 400, 401, 413, 503)}
 
     async def handle(self, request: web.Request) -> web.Response:
-        response = await self._answer(request)
-        self._answers.labels(response.status).inc()
-        return response
-
-    async def _answer(self, request: web.Request) -> web.Response:
         if not self._gate.admits(request.headers.get("Authorization", "")):
-            return _refusal(401, "credentials are missing or wrong", {"WWW-Authenticate": self._gate.challenge})
+            return self._refuse(401, "credentials are missing or wrong", {"WWW-Authenticate": self._gate.challenge})
         try:
-            if (request.content_length or 0) > MAX_BODY_BYTES:
-                raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
-            raw = await request.clone(client_max_size=MAX_BODY_BYTES).read()
-        except web.HTTPRequestEntityTooLarge:
-            limit = f"{MAX_BODY_BYTES >> 20} MB"
-            return _refusal(413, f"the body exceeds {limit}. Add labels to the route's group_by to split it")
+            raw = await _read(request)
         except web.RequestPayloadError:
-            return _refusal(400, "the body does not match its Content-Encoding or length")
-        return await self._store(Delivery(id=secrets.token_hex(10), received_at=now(), body=decode(raw)))
-
-    async def _store(self, delivery: Delivery) -> web.Response:
+            return self._refuse(400, "the body does not match its Content-Encoding or length")
+        if raw is None:
+            limit = f"{MAX_BODY_BYTES >> 20} MB"
+            return self._refuse(413, f"the body exceeds {limit}. Add labels to the route's group_by to split it")
+        delivery = Delivery(id=next(self._ids), received_at=now(), body=decode(raw))
+        is_large = len(raw) > _PARSE_IN_THREAD_ABOVE
+        del raw
         try:
-            if len(delivery.body) > _PARSE_IN_THREAD_ABOVE:
-                body = await asyncio.to_thread(parse_body, delivery.body, delivery.received_at)
-            else:
-                body = parse_body(delivery.body, delivery.received_at)
+            answer = await asyncio.to_thread(_check, delivery) if is_large else _check(delivery)
         except NotAlertsError as error:
-            return _refusal(400, str(error))
-        # The client would buffer the message, and keep the sender waiting for nothing.
-        if not self._bus.client.is_connected:
-            return _try_again("NATS is not reachable")
-        try:
-            await self._bus.deliveries.append(delivery.id, delivery)
-        except (NatsError, TimeoutError) as error:
-            return _try_again(explain(error))
-        reasons = [rejection.reason for rejection in body.rejected[:_REASONS_SHOWN]]
-        return web.json_response({"accepted": len(body.alerts), "rejected": len(body.rejected), "reasons": reasons})
+            return self._refuse(400, str(error))
+        if trouble := (await self._courier.store(delivery) if self._client.is_connected else "NATS is not reachable"):
+            # Alertmanager retries only 5xx; after a 429 it would give up.
+            return self._refuse(503, f"not stored: {trouble}", {"Retry-After": "1"})
+        self._answers[200].inc()
+        return web.Response(body=answer, headers=_JSON)
+
+    def _refuse(self, status: int, reason: str, headers: dict[str, str] | None = None) -> web.Response:
+        self._answers[status].inc()
+        if time.monotonic() - self._logged_at.get(status, 0) > 1:  # A storm of refusals would flood the log.
+            self._logged_at[status] = time.monotonic()
+            log.warning("webhook refused", status=status, reason=reason)
+        return web.json_response({"error": reason}, status=status, headers=headers)

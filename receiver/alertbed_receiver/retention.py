@@ -3,14 +3,15 @@
 import asyncio
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import NoReturn
 
 import structlog
-from nats.errors import Error as NatsError
 from nats.js.errors import NotFoundError
 
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.messages import IncidentState
-from alertbed_core.bus.stream import BLOB_TIMEOUT, Stored
+from alertbed_core.bus.stream import BLOB_TIMEOUT
 from alertbed_core.errors import explain
 from alertbed_core.schema import now
 from alertbed_core.tasks import map_bounded
@@ -18,56 +19,93 @@ from alertbed_core.tasks import map_bounded
 log = structlog.get_logger()
 
 _LONGEST_PAUSE = timedelta(minutes=10)
+_BLOB_LEAD = timedelta(seconds=2 * BLOB_TIMEOUT)  # A blob is written before the message that points at it.
+_INCIDENTS_AT_ONCE = 16
+_ALERTS_AT_ONCE = 8
 
 
-async def sweep_for_ever(bus: Bus, retention: timedelta) -> None:
+async def sweep_for_ever(bus: Bus, retention: timedelta) -> NoReturn:
     while True:
         await asyncio.sleep(max(min(retention / 4, _LONGEST_PAUSE).total_seconds(), 1))
         try:
             await forget_finished(bus, before=now() - retention)
-            # A blob is written just before the message that points at it.
-            await forget_unused_blobs(bus, before=now() - timedelta(seconds=2 * BLOB_TIMEOUT))
-        except (NatsError, TimeoutError) as error:
+            await forget_unused_blobs(bus, before=now() - _BLOB_LEAD)
+        except TROUBLE as error:
             log.warning("the retention sweep will be tried again", error=explain(error))
 
 
 async def forget_finished(bus: Bus, before: datetime) -> None:
-    old = [stored async for stored in bus.incidents.scan() if stored.value.updated_at < before]
-    for stored in old:
-        if await _finished_before(bus, stored.value, before):
-            await _forget(bus, stored)
+    """Streams are in the order of their last change, so it reads no further than what is old enough."""
+    old: list[str] = []
+    async for incident in bus.incidents.peek():
+        if incident.value.updated_at >= before:
+            break
+        old.append(incident.value.id)
+    await map_bounded(lambda key: _forget_incident(bus, key, before), old, _INCIDENTS_AT_ONCE)
+    # A verdict goes last, so that the next sweep finds whatever a crash leaves behind.
+    old = []
+    async for verdict in bus.verdicts.peek():
+        if verdict.value.filed_at >= before:
+            break
+        old.append(verdict.value.incident)
+    await map_bounded(lambda key: _forget_result(bus, key), old, _INCIDENTS_AT_ONCE)
 
 
-async def _finished_before(bus: Bus, incident: IncidentState, before: datetime) -> bool:
-    if not incident.started_at:
-        return not incident.is_firing
-    verdict = await bus.verdicts.get(incident.id)
-    return verdict is not None and verdict.filed_at < before
-
-
-async def _forget(bus: Bus, stored: Stored[IncidentState]) -> None:
+async def _forget_incident(bus: Bus, key: str, before: datetime) -> None:
+    stored = await bus.incidents.get_stored(key)
+    if not (stored and await _finished_before(bus, stored.value, before)):
+        return
     incident = stored.value
     # The pointer goes first, so that no new alert joins what is being forgotten.
     pointer = await bus.groups.get_stored(incident.group)
     if pointer and pointer.value.incident == incident.id:
-        await bus.groups.forget(incident.group, pointer.revision)
-    await map_bounded(bus.alerts.forget, incident.members, 16)
-    await bus.incidents.forget(incident.id, stored.revision)
-    if await bus.incidents.has(incident.id):  # An alert joined after all.
+        await bus.groups.remove(pointer.revision)
+    await map_bounded(bus.alerts.forget, incident.members, _ALERTS_AT_ONCE)
+    await bus.incidents.remove(stored.revision)  # This leaves it if an alert has joined after all.
+    if not incident.started_at:
+        await _forget_trial(bus, incident.trial)
+
+
+async def _finished_before(bus: Bus, incident: IncidentState, before: datetime) -> bool:
+    if incident.updated_at >= before:
+        return False
+    if not incident.started_at:
+        return not incident.is_firing
+    verdict = await bus.verdicts.get(incident.id)
+    return verdict is not None and verdict.round >= incident.round and verdict.filed_at < before
+
+
+async def _forget_result(bus: Bus, key: str) -> None:
+    if await bus.incidents.has(key):
         return
-    for stream in (bus.reports, bus.verdicts, bus.dead_letters):
-        await stream.forget(incident.id)
-    if incident.trial:
-        await bus.trial_briefs.forget(incident.trial)
-        await bus.trial_cases.forget(incident.trial)
+    if report := await bus.reports.get_stored(key):
+        await _forget_trial(bus, report.value.trial)
+        await bus.reports.remove(report.revision)
+    await bus.dead_letters.forget(key)
+    await bus.verdicts.forget(key)
+
+
+async def _forget_trial(bus: Bus, trial: str | None) -> None:
+    if trial:
+        await bus.trial_briefs.forget(trial)
+        await bus.trial_cases.forget(trial)
 
 
 async def forget_unused_blobs(bus: Bus, before: datetime) -> None:
-    with suppress(NotFoundError):  # The store is empty, or another copy is sweeping too.
+    with suppress(NotFoundError):  # The store is empty.
         async with asyncio.timeout(BLOB_TIMEOUT):
             blobs = await bus.blobs.list(ignore_deletes=True)
         for blob in blobs:
-            stream, key, _ = blob.name.split("/")
-            is_old = blob.mtime and datetime.fromisoformat(blob.mtime) < before
-            if is_old and await bus.streams[stream].blob_of(key) != blob.name:
+            written_at = datetime.fromisoformat(blob.mtime) if blob.mtime else now()
+            if written_at < before and not await _is_in_use(bus, blob.name, written_at):
                 await bus.blobs.delete(blob.name)
+
+
+async def _is_in_use(bus: Bus, blob: str, written_at: datetime) -> bool:
+    name, key, _ = blob.split("/")
+    stream = bus.streams[name]
+    if stream not in (bus.deliveries, bus.archive, bus.receipts):
+        return await stream.blob_of(key) == blob
+    # These hold many values under one key, and lose the oldest first.
+    oldest = await stream.oldest()
+    return oldest is not None and oldest < written_at + _BLOB_LEAD

@@ -2,11 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 
-from alertbed_core.bus.consumer import Consumer
+from prometheus_client import Gauge
+
+from alertbed_core.bus.lease import Turn
 from alertbed_core.service import Context
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of
 from alertbed_receiver.auth import Gate
+from alertbed_receiver.courier import Courier
 from alertbed_receiver.grouping import Grouper
 from alertbed_receiver.intake import Intake
 from alertbed_receiver.retention import sweep_for_ever
@@ -21,10 +24,16 @@ class ReceiverService:
 
     async def start(self, context: Context) -> Callable[[], Awaitable[object]]:
         bus, settings = context.bus, context.settings
-        intake = Intake(bus, self._gate, context.metrics)
+        courier = Courier(bus.deliveries)
+        intake = Intake(bus, self._gate, courier, context.metrics)
         for method in ("POST", "PUT"):  # Grafana can be set to use either.
             context.app.router.add_route(method, "/webhook", intake.handle)
-        # One body at a time, so that a resolution is seen before the recurrence that follows it.
         grouper = Grouper(bus, settings, context.metrics)
-        grouping = Consumer(bus.deliveries, "grouping", grouper.file, concurrency=1, ack_wait=settings.ack_wait)
-        return lambda: first_of(grouping.run(context.stop), sweep_for_ever(bus, settings.retention))
+        is_grouping = Gauge("alertbed_grouping", "1 on the receiver that groups", registry=context.metrics)
+
+        async def group() -> None:
+            with is_grouping.track_inprogress():
+                await first_of(grouper.run(courier), sweep_for_ever(bus, settings.retention))
+
+        # One receiver groups for all, so that a resolution is seen before the recurrence that follows it.
+        return lambda: first_of(context.stop.wait(), Turn(bus.leases, "grouping").run(group))

@@ -5,7 +5,7 @@ import pytest
 from alertbed_core.bus.messages import Ticket
 from alertbed_core.errors import RetryLaterError
 from alertbed_core.reports import Report
-from alertbed_investigator import service
+from alertbed_investigator import attempts
 from tests.support.alerts import alert, body, pod
 from tests.support.waiting import eventually
 
@@ -28,7 +28,7 @@ def script(monkeypatch):
             return Report(sections={"Summary": "done"})
 
     investigator = Script()
-    monkeypatch.setattr(service, "load_investigator", lambda *_: investigator)
+    monkeypatch.setattr(attempts, "load_investigator", lambda *_: investigator)
     return investigator
 
 

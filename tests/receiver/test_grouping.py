@@ -1,23 +1,25 @@
 import asyncio
 import itertools
-import json
 from datetime import timedelta
 
 import pytest
 from prometheus_client import CollectorRegistry
 
-from alertbed_core.bus.messages import Delivery
 from alertbed_core.bus.stream import Stream
 from alertbed_core.schema import now
+from alertbed_receiver.archive import stored_bodies
 from alertbed_receiver.grouping import Grouper
 from alertbed_receiver.retention import forget_finished, forget_unused_blobs
 from tests.support.alerts import alert, body, pod
+from tests.support.pipeline import store
 
 NO_WORKLOAD = {"pod": None, "uid": None}
 
 
-def delivery(name, *alerts):
-    return Delivery(id=name, received_at=now(), body=json.dumps(body(*alerts)))
+async def group_all(bus, settings):
+    grouper = Grouper(bus, settings, CollectorRegistry())
+    while await grouper.file_waiting():
+        pass
 
 
 @pytest.mark.parametrize(
@@ -53,9 +55,12 @@ def delivery(name, *alerts):
         pytest.param([body(alert()), body(alert(starts=2, ends=3)), body(alert(starts=60))], 2, id="a lost resolution"),
     ],
 )
-async def test_which_alerts_share_an_incident(pipeline, bodies, incidents):
-    await pipeline.start("receiver")
-    await pipeline.send(*bodies)
+@pytest.mark.parametrize("together", [False, True])
+async def test_which_alerts_share_an_incident(pipeline, bus, bodies, incidents, together):
+    """It makes no difference whether the bodies are grouped one by one or in one round."""
+    for batch in [bodies] if together else [[sent] for sent in bodies]:
+        await store(bus, *batch)
+        await group_all(bus, pipeline.settings())
     assert (await pipeline.ledger()).incidents == incidents
 
 
@@ -86,39 +91,41 @@ async def test_ignored_and_rejected_alerts_are_accounted_for(pipeline):
 
 
 async def test_a_stored_body_counts_as_pending_before_it_is_grouped(pipeline, bus):
-    await bus.deliveries.append("d", delivery("d", alert()))
+    await store(bus, body(alert()))
     assert (await pipeline.ledger()).states["pending"] == 1
 
 
 async def test_copies_that_race_agree(pipeline, bus):
     alerts = [alert(pod=pod(n, f"app{n % 3}")) for n in range(30)]
-    copies = [Grouper(bus, pipeline.settings(), CollectorRegistry()) for _ in range(8)]
-    await asyncio.gather(*(copy.file(delivery(f"d{n}", *alerts[n:], *alerts[:n])) for n, copy in enumerate(copies)))
+    await store(bus, *(body(*alerts[n:], *alerts[:n]) for n in range(8)))
+    await asyncio.gather(*(group_all(bus, pipeline.settings()) for _ in range(8)))
 
     ledger = await pipeline.ledger()
     assert (ledger.alerts, ledger.duplicates, ledger.incidents) == (30, 7 * 30, 3)
     assert len([ticket async for ticket in bus.tickets.peek()]) == 3
 
 
-@pytest.mark.parametrize("writes", range(1, 7))
-async def test_a_crash_after_any_write_is_finished_by_the_redelivery(pipeline, bus, monkeypatch, writes):
-    grouper = Grouper(bus, pipeline.settings(), CollectorRegistry())
-    sent = delivery("d", alert(), alert(pod=pod(1)))
-    publish, count = Stream._publish, itertools.count(1)
+@pytest.mark.parametrize("writes", range(1, 11))
+async def test_a_crash_after_any_write_is_finished_by_the_next_round(pipeline, bus, monkeypatch, writes):
+    ended = body(alert(ends=1), alert(ends=1, pod=pod(1)))
+    await store(bus, body(alert(), alert(pod=pod(1))), ended, body(alert(starts=60)))
+    write, count = Stream.write, itertools.count(1)
 
-    async def publish_then_crash(*arguments):
-        await publish(*arguments)
+    async def write_then_crash(*arguments):
+        revision = await write(*arguments)
         if next(count) == writes:
             raise ConnectionAbortedError
+        return revision
 
-    monkeypatch.setattr(Stream, "_publish", publish_then_crash)
+    monkeypatch.setattr(Stream, "write", write_then_crash)
     with pytest.raises(ConnectionAbortedError):
-        await grouper.file(sent)
-    await grouper.file(sent)
+        await group_all(bus, pipeline.settings())
+    await group_all(bus, pipeline.settings())
 
     ledger = await pipeline.ledger()
-    assert (ledger.alerts, ledger.duplicates, ledger.incidents) == (2, 0, 1)
-    assert len([ticket async for ticket in bus.tickets.peek()]) == 1
+    assert (ledger.alerts, ledger.duplicates, ledger.states["resolved"]) == (3, 0, 2)
+    assert [line.alerts for line in ledger.incident_list] == [2, 1]
+    assert (await bus.tickets.count(), len([kept async for kept in stored_bodies(bus)])) == (1, 3)
 
 
 async def test_finished_work_is_forgotten_and_pending_work_is_not(pipeline, bus):
@@ -136,4 +143,5 @@ async def test_finished_work_is_forgotten_and_pending_work_is_not(pipeline, bus)
     await forget_unused_blobs(bus, before=now())
     ledger = await pipeline.ledger()
     assert (ledger.alerts, ledger.states["pending"], ledger.reports, ledger.verdicts) == (1, 1, 0, 0)
-    assert len(await bus.blobs.list(ignore_deletes=True)) == len([stored async for stored in bus.alerts.scan()]) == 1
+    blobs = sorted(blob.name.partition("/")[0] for blob in await bus.blobs.list(ignore_deletes=True))
+    assert (blobs, await bus.alerts.count()) == ([bus.archive.name, bus.archive.name, bus.alerts.name], 1)

@@ -1,9 +1,13 @@
 import asyncio
+import json
+import secrets
 
 import aiohttp
 
 from alertbed.bed.services import Orders, build_service
 from alertbed.ledger import read_ledger
+from alertbed_core.bus.messages import Delivery, Parcel
+from alertbed_core.schema import now
 from alertbed_core.service import run_service
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of
@@ -15,6 +19,13 @@ async def post(url, sent, **options):
     payload = {"data": sent} if isinstance(sent, bytes | str) else {"json": sent}
     async with aiohttp.ClientSession() as http, http.post(url, **payload, **options) as response:
         return response.status, await response.json()
+
+
+async def store(bus, *bodies):
+    """Leaves each body waiting, as intake does."""
+    for sent in bodies:
+        parcel = Parcel(deliveries=[Delivery(id=secrets.token_hex(8), received_at=now(), body=json.dumps(sent))])
+        await bus.deliveries.append(parcel.key, parcel)
 
 
 class Pipeline:
@@ -50,7 +61,7 @@ class Pipeline:
 
     async def drained(self, stream):
         async def is_empty():
-            return (await stream.js.stream_info(stream.name)).state.messages == 0
+            return await stream.count() == 0
 
         await eventually(is_empty)
 

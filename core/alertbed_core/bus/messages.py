@@ -1,7 +1,7 @@
 """Everything that is stored in NATS, in the order in which an alert meets it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ from alertbed_core.schema import Data, Versioned, now
 from alertbed_core.verdicts import Verdict
 from alertbed_core.workloads import Subject
 
+T = TypeVar("T")
+
 
 class Delivery(Versioned):
     """A webhook body, as it arrived."""
@@ -23,13 +25,45 @@ class Delivery(Versioned):
     body: str
 
 
+class Parcel(Versioned):
+    """Bodies that arrived together and were stored in one write. Its key is their number."""
+
+    deliveries: list[Delivery]
+
+    @property
+    def key(self) -> str:
+        return str(len(self.deliveries))
+
+    @property
+    def received_at(self) -> datetime:
+        return max(delivery.received_at for delivery in self.deliveries)
+
+
+class Mark(Data):
+    """How far a journal has got through the parcels."""
+
+    revision: int
+    # In case the parcels' stream is made anew, and counts from 1 again.
+    received_at: datetime
+
+    def covers(self, revision: int, parcel: Parcel) -> bool:
+        return revision <= self.revision and parcel.received_at <= self.received_at
+
+
+class Page(Versioned, Generic[T]):
+    """A journal's entries for some parcels, which follow those of the page before."""
+
+    through: Mark
+    entries: list[T]
+
+
 class Rejection(Data):
     position: int
     reason: str
     alert: str  # As JSON.
 
 
-class Receipt(Versioned):
+class Receipt(Data):
     """What a delivery held, by alert id. It is written once all of that is filed."""
 
     delivery: str
@@ -38,6 +72,14 @@ class Receipt(Versioned):
     resolved: list[str] = []
     ignored: list[str] = []  # Also listed as firing or resolved.
     rejected: list[Rejection] = []
+
+
+class ArchivePage(Page[Delivery]):
+    """Bodies that have been grouped, redacted."""
+
+
+class ReceiptPage(Page[Receipt]):
+    """Apart from the archive, so that the ledger need not read the bodies."""
 
 
 class FiledAlert(Versioned):
@@ -51,6 +93,7 @@ class OpenIncident(Versioned):
     """The incident that a grouping key's new alerts join."""
 
     incident: str
+    is_first: bool = False  # If so, no other incident has alerts of this key.
 
 
 class IncidentState(Versioned):
@@ -67,10 +110,13 @@ class IncidentState(Versioned):
     last_resolved_at: datetime | None = None
     # "resolved_early" is an alert that resolved before the investigation began.
     members: dict[str, Literal["firing", "resolved", "resolved_early"]] = {}
-    # Rises when a worker finds nothing firing, so that a later alert gets a ticket of its own.
+    urgent: bool = False
+    # Only the ticket of the current round counts. It rises when a worker finds nothing firing, when a waiting
+    # incident becomes urgent, and when a dead letter is retried.
     round: int = 0
     started_at: datetime | None = None
-    attempts: int = 0
+    attempts: int = 0  # Begun.
+    failures: int = 0  # The other attempts are running, or ended with their worker's death.
     last_error: str = ""
     spent: Usage = Field(default_factory=Usage)  # By attempts that gave no report.
 
@@ -84,6 +130,9 @@ class Ticket(Versioned):
 
     incident: str
     round: int
+    is_retry: bool = False
+    queued_at: datetime = Field(default_factory=now)
+    due_at: datetime = Field(default_factory=now)
 
     @property
     def key(self) -> str:
@@ -93,6 +142,9 @@ class Ticket(Versioned):
 class DeadLetter(Versioned):
     incident: str
     reason: str
+    title: str = ""
+    round: int = 0
+    filed_at: datetime = Field(default_factory=now)
 
 
 class FiledReport(Versioned):
@@ -101,6 +153,7 @@ class FiledReport(Versioned):
     contract: Contract
     report: Report
     tape: Tape | None = None  # When the trial asked for a recording.
+    round: int = 0
     filed_at: datetime = Field(default_factory=now)
 
 
@@ -109,7 +162,12 @@ class FiledVerdict(Versioned):
     title: str
     trial: str | None = None  # Set only on the one verdict that decides a trial.
     verdict: Verdict
+    round: int = 0
     filed_at: datetime = Field(default_factory=now)
+
+
+class Lease(Versioned):
+    holder: str = ""
 
 
 class Spending(Versioned):

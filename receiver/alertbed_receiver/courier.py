@@ -1,0 +1,87 @@
+"""Stores bodies that arrive together in one write. A body that arrives alone waits for nothing."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from alertbed_core.bus.link import TROUBLE
+from alertbed_core.bus.messages import Delivery, Parcel
+from alertbed_core.bus.stream import Stream
+from alertbed_core.errors import explain
+
+_PARCEL_BODIES = 256
+_PARCEL_BYTES = 256 << 10
+_MAX_BYTES_IN_HAND = 16 << 20
+_CROWD = 4  # So many bodies at once mean that senders are queueing.
+_CALM_SECONDS = 0.1
+
+
+@dataclass
+class _Load:
+    size: int = 0
+    deliveries: list[Delivery] = field(default_factory=list)
+    answers: list[asyncio.Future[str | None]] = field(default_factory=list)
+
+
+class Courier:
+    def __init__(self, stream: Stream[Parcel]) -> None:
+        self._stream = stream
+        self._loads: list[_Load] = []
+        self._bytes_in_hand = 0
+        self._sending: asyncio.Task[None] | None = None
+        self._stored = asyncio.Event()
+        self._crowded_at = 0.0
+
+    async def store(self, delivery: Delivery) -> str | None:
+        """None once JetStream has the body, or else why it may not."""
+        size = len(delivery.body)
+        if self._bytes_in_hand > _MAX_BYTES_IN_HAND:
+            return "NATS has not confirmed the bodies before this one yet"
+        load = self._loads[-1] if self._loads else None
+        if not load or load.size + size > _PARCEL_BYTES or len(load.deliveries) == _PARCEL_BODIES:
+            self._loads.append(load := _Load())
+        load.size += size
+        load.deliveries.append(delivery)
+        load.answers.append(answer := asyncio.get_running_loop().create_future())
+        self._bytes_in_hand += size
+        self._sending = self._sending or asyncio.create_task(self._send_all(), name="courier")
+        return await answer
+
+    async def news(self, at_most: float) -> None:
+        """Waits until something has been stored since the last call."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(at_most):
+                await self._stored.wait()
+        self._stored.clear()
+
+    async def calm(self, at_most: float) -> None:
+        """Waits until no senders are queueing."""
+        deadline = time.monotonic() + at_most
+        while (wait := min(self._crowded_at + _CALM_SECONDS, deadline) - time.monotonic()) > 0:  # noqa: ASYNC110
+            await asyncio.sleep(wait)
+
+    async def _send_all(self) -> None:
+        try:
+            while self._loads:
+                loads, self._loads = self._loads, []
+                if sum(len(load.deliveries) for load in loads) >= _CROWD:
+                    self._crowded_at = time.monotonic()
+                await (self._send(loads[0]) if len(loads) == 1 else asyncio.gather(*map(self._send, loads)))
+        finally:
+            self._sending = None
+
+    async def _send(self, load: _Load) -> None:
+        trouble: str | None = "the receiver failed"
+        try:
+            parcel = Parcel(deliveries=load.deliveries)
+            await self._stream.offer(parcel.key, parcel)
+            trouble = None
+            self._stored.set()
+        except TROUBLE as error:
+            trouble = explain(error)
+        finally:
+            self._bytes_in_hand -= load.size
+            for answer in load.answers:
+                if not answer.done():
+                    answer.set_result(trouble)

@@ -1,0 +1,163 @@
+"""Files the alerts of one grouping key under incidents, with the result of taking their bodies one by one.
+
+Every step can be repeated and can lose a race: it then adopts what is stored and goes on. So a crash
+at any point, or two copies at once, end in the same records.
+"""
+
+import secrets
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import structlog
+from prometheus_client import CollectorRegistry, Counter
+
+from alertbed_core.alerts import Alert
+from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.messages import FiledAlert, IncidentState, OpenIncident, Ticket
+from alertbed_core.bus.stream import Stored
+from alertbed_core.settings import Settings
+from alertbed_core.tasks import map_bounded
+from alertbed_core.workloads import Subject
+from alertbed_receiver.incidents import Roster
+
+log = structlog.get_logger()
+
+_REQUESTS_AT_ONCE = 32
+
+
+@dataclass
+class Sighting:
+    """The alerts of one body that share a grouping key."""
+
+    received_at: datetime
+    alerts: list[Alert] = field(default_factory=list)
+
+
+@dataclass
+class Group:
+    key: str
+    subject: Subject
+    trial: str | None
+    sightings: list[Sighting] = field(default_factory=list)
+    homes: dict[str, str] = field(default_factory=dict)  # Each alert's incident, once it is known.
+
+
+class Filer:
+    def __init__(self, bus: Bus, settings: Settings, metrics: CollectorRegistry) -> None:
+        self._bus = bus
+        self._settings = settings
+        self._new_alerts = Counter("alertbed_alerts", "Distinct alerts filed", registry=metrics)
+        self._queued = Counter("alertbed_queued_incidents", "Incidents sent for investigation", registry=metrics)
+
+    async def file(self, group: Group) -> None:
+        left, has_looked = group.sightings, False
+        while left:
+            pointer = await self._bus.groups.get_stored(group.key)
+            current = await self._bus.incidents.get_stored(pointer.value.incident) if pointer else None
+            if not (pointer := pointer or await self._open(group, after=None)):
+                continue
+            if not has_looked:
+                await self._find_homes(group, pointer.value, current.value if current else None)
+                has_looked = True
+            fitting = self._count_fitting(group, left, pointer.value.incident, current.value if current else None)
+            await self._store(group, left[:fitting], pointer.value.incident, current)
+            if left := left[fitting:]:
+                await self._open(group, after=pointer)
+
+    async def _open(self, group: Group, after: Stored[OpenIncident] | None) -> Stored[OpenIncident] | None:
+        fresh = OpenIncident(incident=secrets.token_hex(8), is_first=after is None)
+        revision = await self._bus.groups.write(group.key, fresh, after.revision if after else 0)
+        return Stored(fresh, revision) if revision else None
+
+    async def _find_homes(self, group: Group, pointer: OpenIncident, current: IncidentState | None) -> None:
+        alert_ids = {alert.id for sighting in group.sightings for alert in sighting.alerts}
+        if current:
+            group.homes |= {alert_id: current.id for alert_id in alert_ids if alert_id in current.members}
+
+        async def look_up(alert_id: str) -> None:
+            if filed := await self._bus.alerts.get(alert_id):
+                group.homes[alert_id] = filed.incident
+
+        # An alert with no workload may have come in another of Alertmanager's groups before.
+        if not (pointer.is_first and group.subject.workload):
+            await map_bounded(look_up, alert_ids - group.homes.keys(), _REQUESTS_AT_ONCE)
+
+    def _count_fitting(
+        self, group: Group, sightings: Sequence[Sighting], incident: str, current: IncidentState | None
+    ) -> int:
+        """How many of the sightings come before the one that finds the incident closed."""
+        roster = Roster(current) if current else None
+        for count, sighting in enumerate(sightings):
+            if not (alerts := [a for a in sighting.alerts if group.homes.get(a.id, incident) == incident]):
+                continue
+            roster = roster or Roster(self._opened(group, incident, Sighting(sighting.received_at, alerts)))
+            newcomers = [alert for alert in alerts if alert.id not in roster.members]
+            roster.add([alert for alert in alerts if alert.id in roster.members])
+            if newcomers and roster.members and roster.is_closed_to(newcomers, self._settings):
+                return count
+            roster.add(newcomers)
+        return len(sightings)
+
+    def _opened(self, group: Group, incident: str, first: Sighting) -> IncidentState:
+        return IncidentState(
+            id=incident,
+            group=group.key,
+            subject=group.subject,
+            trial=group.trial,
+            due_at=first.received_at + self._settings.group_wait,
+            began_at=max(alert.starts_at for alert in first.alerts),
+        )
+
+    async def _store(
+        self, group: Group, sightings: Sequence[Sighting], incident: str, current: Stored[IncidentState] | None
+    ) -> None:
+        newcomers: dict[str, Alert] = {}
+        for sighting in sightings:
+            for alert in sighting.alerts:
+                if alert.id not in group.homes:
+                    newcomers.setdefault(alert.id, alert)
+
+        async def claim(alert: Alert) -> None:
+            group.homes[alert.id] = await self._claim(alert, incident)
+
+        await map_bounded(claim, newcomers.values(), _REQUESTS_AT_ONCE)
+        by_incident: dict[str, list[Sighting]] = defaultdict(list)
+        for sighting in sightings:
+            parts: dict[str, list[Alert]] = defaultdict(list)
+            for alert in sighting.alerts:
+                parts[group.homes[alert.id]].append(alert)
+            for home, alerts in parts.items():
+                by_incident[home].append(Sighting(sighting.received_at, alerts))
+        for home, its_sightings in by_incident.items():
+            await self._join(group, home, its_sightings, current if home == incident else None)
+
+    async def _claim(self, alert: Alert, incident: str) -> str:
+        while not await self._bus.alerts.create(alert.id, FiledAlert(incident=incident, alert=alert.redacted())):
+            if earlier := await self._bus.alerts.get(alert.id):
+                return earlier.incident
+        self._new_alerts.inc()
+        return incident
+
+    async def _join(
+        self, group: Group, incident_id: str, sightings: list[Sighting], last_seen: Stored[IncidentState] | None
+    ) -> None:
+        def change(found: IncidentState | None) -> IncidentState:
+            roster = Roster(found or self._opened(group, incident_id, sightings[0]), self._settings.urgent)
+            for sighting in sightings:
+                roster.add(sighting.alerts)
+            return roster.incident()
+
+        incident = await self._bus.incidents.update(incident_id, change, last_seen)
+        if incident.is_firing and not incident.started_at:
+            await self._queue(incident)
+
+    async def _queue(self, incident: IncidentState) -> None:
+        queue = self._bus.queue_of(incident)
+        ticket = Ticket(incident=incident.id, round=incident.round, due_at=incident.due_at)
+        if not await queue.has(ticket.key) and await queue.create(ticket.key, ticket):
+            self._queued.inc()
+            log.info("incident queued", incident=incident.id, subject=str(incident.subject), urgent=incident.urgent)
+            if incident.urgent and incident.round:
+                await self._bus.tickets.forget(Ticket(incident=incident.id, round=incident.round - 1).key)
