@@ -116,6 +116,19 @@ def lab_up(folder: Path, webhook: str) -> Plan:
     return plan
 
 
+def load_images(plan: Plan, archive: Path) -> None:
+    """Gives a running lab's node the images in an archive, such as `docker save` writes."""
+    inside = (plan.programs["nsenter"], f"--target={plan.pid}", "--mount")
+    command = (*inside, plan.programs["ctr"], "--namespace=k8s.io", "images", "import", "-")
+    try:
+        with archive.open("rb") as file:
+            result = subprocess.run(command, stdin=file, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise InputError(f"{archive}: {error.strerror}") from None
+    if result.returncode:
+        raise InputError(f"{archive}: the lab could not import this: {result.stderr.strip()}")
+
+
 def lab_down(folder: Path) -> bool:
     """Whether there was a lab to remove."""
     if not (folder / PLAN_FILE).exists():

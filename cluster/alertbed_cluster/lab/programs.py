@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from alertbed_core.debian import find_program, obtain_programs, package_folder, unpack
@@ -47,7 +48,8 @@ def lab_programs() -> dict[str, Path]:
     system = {name: path for name, package in _SYSTEM.items() if (path := find_program(name, package))}
     if missing := sorted({package for name, package in _SYSTEM.items() if name not in system}):
         raise BedError(f"The lab needs these packages: apt-get install {' '.join(missing)}")
-    return {**system, **_kubernetes(), **obtain_programs(_DEBIAN), "busybox": static_busybox()}
+    kubernetes = from_conda_forge(kubernetes_folder(), _CONDA_PACKAGES, _CONDA_PROGRAMS)
+    return {**system, **kubernetes, **obtain_programs(_DEBIAN), "busybox": static_busybox()}
 
 
 def static_busybox() -> Path:
@@ -57,17 +59,22 @@ def static_busybox() -> Path:
     return next(package_folder("busybox-static").glob("**/bin/busybox"))
 
 
-def _kubernetes() -> dict[str, Path]:
-    folder = kubernetes_folder()
-    programs = {name: folder / "bin" / name for name in _CONDA_PROGRAMS}
+def helm() -> Path:
+    return from_conda_forge(cache_folder() / "helm", ["kubernetes-helm=4"], ["helm"])["helm"]
+
+
+def from_conda_forge(folder: Path, packages: Sequence[str], names: Sequence[str]) -> dict[str, Path]:
+    """If a program is missing, the folder is made anew. So what a running lab does not need gets its own."""
+    programs = {name: folder / "bin" / name for name in names}
     if all(path.exists() for path in programs.values()):
         return programs
+    wanted = ", ".join(packages)
     installer = shutil.which("micromamba") or shutil.which("mamba") or shutil.which("conda")
     if not installer:
-        raise BedError("The lab takes Kubernetes from conda-forge. Install micromamba, mamba or conda first.")
+        raise BedError(f"The lab takes {wanted} from conda-forge. Install micromamba, mamba or conda first.")
     shutil.rmtree(folder, ignore_errors=True)
     command = [installer, "create", "-qy", "-p", str(folder), "--override-channels", "-c", "conda-forge"]
-    result = subprocess.run([*command, *_CONDA_PACKAGES], capture_output=True, text=True, check=False)
+    result = subprocess.run([*command, *packages], capture_output=True, text=True, check=False)
     if result.returncode:
-        raise BedError(f"{installer} could not install Kubernetes:\n{result.stdout}{result.stderr}".strip())
+        raise BedError(f"{installer} could not install {wanted}:\n{result.stdout}{result.stderr}".strip())
     return programs
