@@ -1,0 +1,1 @@
+helm/alertbed/files/rules.yaml
