@@ -7,7 +7,7 @@ import tempfile
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+from typing import IO, Any
 
 from alertbed.bed.services import Orders, ServiceName, copy_name
 from alertbed_core.errors import AlertbedError, BedError, InputError
@@ -26,10 +26,11 @@ def _without_the_cases(orders: Orders) -> Orders:
 
 
 class ServiceProcess:
-    def __init__(self, service: ServiceName, index: int, orders: Orders) -> None:
+    def __init__(self, service: ServiceName, index: int, orders: Orders, log: IO[bytes] | None) -> None:
         self.name = copy_name(service, index)
         self.service = service
         self.url = ""
+        self._log = log
         self._orders = _without_the_cases(orders) if service == "investigator" else orders
         if index:
             self._listen_on(f"{orders.settings.listen.rpartition(':')[0]}:0", "listen")
@@ -41,7 +42,7 @@ class ServiceProcess:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Process]:
         async with AsyncExitStack() as stack:
-            options: dict[str, Any] = {}
+            options: dict[str, Any] = {"stderr": self._log}
             if self.service == "investigator":
                 options["cwd"] = stack.enter_context(tempfile.TemporaryDirectory(prefix="alertbed-"))
                 options["env"] = {k: v for k, v in os.environ.items() if k not in _KEPT_FROM_THE_INVESTIGATOR}

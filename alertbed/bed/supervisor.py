@@ -4,7 +4,7 @@ from asyncio.subprocess import Process
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
-from typing import NoReturn, get_args
+from typing import IO, NoReturn, get_args
 
 from alertbed.bed.keeper import Keeper
 from alertbed.bed.private_nats import private_nats
@@ -40,8 +40,14 @@ class Bed:
 
 @asynccontextmanager
 async def start_bed(
-    settings: Settings, trial_toolsets: dict[str, Toolsets] | None = None, *, copies: int = 1, nats_nodes: int = 1
+    settings: Settings,
+    trial_toolsets: dict[str, Toolsets] | None = None,
+    *,
+    copies: int = 1,
+    nats_nodes: int = 1,
+    log: IO[bytes] | None = None,
 ) -> AsyncIterator[Bed]:
+    """The services write to `log`, or else to our standard error."""
     Gate(settings)  # These raise what a child would, before anything is started.
     check_investigator(settings)
     check_judge(settings)
@@ -57,6 +63,6 @@ async def start_bed(
         # The caller has read the cases too, and has told the user about any broken one.
         orders = Orders(settings=settings, trial_toolsets=trial_toolsets or {}, skip_broken_cases=True)
         names = reversed(get_args(ServiceName))
-        services = [ServiceProcess(name, index, orders) for name in names for index in range(copies)]
+        services = [ServiceProcess(name, index, orders, log) for name in names for index in range(copies)]
         await stack.enter_async_context(keeper.keeping(*services, can_start=lambda: bus.client.is_connected))
         yield Bed(bus, {service.name: service.url for service in services}, keeper)

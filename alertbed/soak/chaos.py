@@ -1,0 +1,149 @@
+"""Kills the bed's own processes, and breaks the model's endpoint, at seeded moments and in mid-work."""
+
+import asyncio
+import random
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from nats.errors import Error as NatsError
+from prometheus_client.parser import text_string_to_metric_families
+
+from alertbed.bed.nats_cluster import process_of_node
+from alertbed.bed.nats_server import NATS
+from alertbed.bed.supervisor import Bed
+from alertbed.soak.record import Kill, Part
+from alertbed.soak.relay import FAULTS, ModelRelay
+from alertbed.soak.watching import patiently
+from alertbed_core.bus.stream import Stream
+from alertbed_core.tasks import all_of, until
+
+AIM_SECONDS = 10.0  # For how long a kill waits for work to interrupt.
+_IN_HAND = "alertbed_in_hand"
+
+
+@dataclass(frozen=True)
+class Blow:
+    at: float
+    part: Part
+    pick: int  # Chooses among copies, streams or faults.
+
+
+def plan_blows(parts: list[Part], count: int, seconds: float, seed: int) -> list[Blow]:
+    """Spread over the storm. Each part has its turn before any has a second."""
+    chance, blows, deck = random.Random(f"{seed} chaos"), [], list[Part]()
+    first_pick = chance.randrange(60)
+    for index in range(count):
+        deck = deck or chance.sample(parts, len(parts))
+        at = seconds * (0.05 + 0.85 * (index + chance.random()) / count)
+        blows.append(Blow(at, deck.pop(), first_pick + index // len(parts)))
+    return blows
+
+
+class Chaos:
+    def __init__(self, bed: Bed, relay: ModelRelay | None, downtime: float, kills: list[Kill]) -> None:
+        self._bed = bed
+        self._relay = relay
+        self._downtime = downtime
+        self._kills = kills
+        self._start = 0.0
+        self._queues: dict[Part, Stream[Any]] = {
+            Part.RECEIVER: bed.bus.deliveries,
+            Part.INVESTIGATOR: bed.bus.tickets,
+            Part.GRADER: bed.bus.reports,
+        }
+
+    async def run(self, blows: list[Blow], start: float) -> None:
+        """Different parts can be down at once, but one part is back before it is hit again."""
+
+        async def hit_in_turn(part: Part, http: aiohttp.ClientSession) -> None:
+            for blow in (blow for blow in blows if blow.part == part):
+                await asyncio.sleep(start + blow.at - time.monotonic())
+                if part == Part.NATS:
+                    await self._kill_nats(blow)
+                elif part in self._queues:
+                    await self._kill_service(blow, http)
+                elif self._relay:
+                    await self._break_model(blow, self._relay)
+
+        self._start = start
+        async with aiohttp.ClientSession() as http:
+            await all_of(*(hit_in_turn(part, http) for part in Part))
+
+    @contextmanager
+    def _recorded(self, blow: Blow, target: str, in_hand: int, detail: str = "") -> Iterator[None]:
+        began = time.monotonic()
+        kill = Kill(at=round(began - self._start, 2), part=blow.part, target=target, in_hand=in_hand, detail=detail)
+        self._kills.append(kill)
+        yield
+        kill.down_seconds = round(time.monotonic() - began, 2)
+
+    async def _break_model(self, blow: Blow, relay: ModelRelay) -> None:
+        async def is_busy() -> int:
+            return relay.in_flight
+
+        with suppress(TimeoutError):
+            await asyncio.wait_for(until(is_busy, 0.01), AIM_SECONDS)
+        fault = list(FAULTS)[blow.pick % len(FAULTS)]
+        with self._recorded(blow, "model", relay.in_flight, fault):
+            await relay.break_for(self._downtime, fault)
+
+    async def _kill_nats(self, blow: Blow) -> None:
+        async def in_hand() -> int:
+            return sum(await all_of(*map(self._unacknowledged, self._queues.values())))
+
+        stream, found = list(self._queues.values())[blow.pick % len(self._queues)], 0
+        target, detail = await until(lambda: self._leader_of(stream), 0.2)
+        with suppress(TimeoutError):
+            found = await asyncio.wait_for(until(in_hand, 0.02), AIM_SECONDS)
+        with self._recorded(blow, target, found, detail):
+            await self._bed.keeper.kill(target, self._downtime)
+        await until(lambda: self._leader_of(stream), 0.2)
+
+    async def _leader_of(self, stream: Stream[Any]) -> tuple[str, str] | None:
+        """None while a replica is behind: to kill the leader then would be two failures, not one."""
+        cluster = (await patiently(lambda: stream.js.stream_info(stream.name))).cluster
+        if not (cluster and cluster.replicas):
+            return NATS, ""
+        is_whole = all(replica.current for replica in cluster.replicas)
+        return (process_of_node(cluster.leader), f"leader of {stream.name}") if cluster.leader and is_whole else None
+
+    async def _kill_service(self, blow: Blow, http: aiohttp.ClientSession) -> None:
+        copies = [name for name in self._bed.urls if name.startswith(blow.part)]
+        name, found = copies[blow.pick % len(copies)], 0
+        with suppress(TimeoutError):
+            async with asyncio.timeout(AIM_SECONDS):
+                found = await until(lambda: self._caught_at_work(name, blow.part, http), 0.01)
+        with self._recorded(blow, name, found):
+            await self._bed.keeper.kill(name, self._downtime)
+
+    async def _caught_at_work(self, name: str, part: Part, http: aiohttp.ClientSession) -> int:
+        """Work can take a millisecond, so the process is frozen while NATS confirms it. If so, it stays frozen."""
+        try:
+            async with http.get(f"{self._bed.urls[name]}/metrics") as response:
+                lines = [line for line in (await response.text()).splitlines() if line.startswith(_IN_HAND)]
+        except aiohttp.ClientError:
+            return 0
+        families = text_string_to_metric_families("\n".join(lines))
+        if not (claimed := int(sum(sample.value for family in families for sample in family.samples))):
+            return 0
+        process, confirmed = self._bed.processes[name], 0
+        with suppress(ProcessLookupError):
+            process.send_signal(signal.SIGSTOP)
+            try:
+                confirmed = min(claimed, await self._unacknowledged(self._queues[part]))
+            finally:
+                if not confirmed:
+                    process.send_signal(signal.SIGCONT)
+        return confirmed
+
+    async def _unacknowledged(self, stream: Stream[Any]) -> int:
+        try:
+            async with asyncio.timeout(1):
+                return sum(consumer.num_ack_pending or 0 for consumer in await stream.js.consumers_info(stream.name))
+        except (NatsError, TimeoutError):
+            return 0
