@@ -39,7 +39,12 @@ HealthListen = Annotated[
 AllowUnauthenticated = Annotated[
     bool, typer.Option("--allow-unauthenticated", help="Listen beyond loopback with no token or password.")
 ]
-Investigator = Annotated[str | None, _option("rules or llm. Default: llm if a model is set.", "NAME", "--investigator")]
+_INVESTIGATOR = "rules, llm, python:module.name, an agent YAML file, a URL or nats:NAME. Default: llm with a model."
+Investigator = Annotated[str | None, _option(_INVESTIGATOR, "NAME", "--investigator")]
+McpConfig = Annotated[
+    Path | None, _option("An agent's own MCP servers, whose calls are recorded.", "FILE", "--mcp-config")
+]
+Timeout = Annotated[str | None, _option("For one investigation. Default: 10m", "TIME", "--timeout")]
 Model = Annotated[str | None, _option("Any litellm model, like openai/gpt-4.1.", "MODEL", "--model")]
 ApiBase = Annotated[str | None, _option("The model's server, if it is your own.", "URL", "--api-base")]
 Kubeconfig = Annotated[

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from alertbed_core.alerts import Alert
-from alertbed_core.contract import SectionRule, default_contract
+from alertbed_core.contract import Contract, default_contract
 from alertbed_core.schema import Data, now
 from alertbed_core.vocabulary import Vocabulary
 from alertbed_core.workloads import Subject
@@ -35,6 +35,6 @@ class Request(Data):
 class Problem(Data):
     incident: Incident
     request: Request = Field(default_factory=Request)
-    contract: dict[str, SectionRule] = Field(default_factory=default_contract)  # Empty: a plain answer.
+    contract: Contract = Field(default_factory=default_contract)
     vocabulary: Vocabulary = Field(default_factory=Vocabulary)
     clock: datetime = Field(default_factory=now)  # On replay, the time of the recording.

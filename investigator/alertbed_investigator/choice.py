@@ -1,5 +1,7 @@
 """Turns the `investigator` setting into an investigator."""
 
+from pathlib import Path
+
 from alertbed_core.errors import InputError
 from alertbed_core.problem import Problem
 from alertbed_core.reports import Report
@@ -8,16 +10,41 @@ from alertbed_core.settings import Settings
 from alertbed_investigator.investigation import Investigator
 from alertbed_investigator.llm.budget import Wallet
 from alertbed_investigator.llm.loop import LlmInvestigator
+from alertbed_investigator.outside.agent import Agent, OutsideInvestigator
+from alertbed_investigator.outside.command import CommandAgent
+from alertbed_investigator.outside.http_endpoint import HttpAgent
+from alertbed_investigator.outside.mcp_proxy import usable_servers
+from alertbed_investigator.outside.nats_service import NatsAgent
+from alertbed_investigator.outside.python_callable import PythonAgent
 from alertbed_investigator.rules.investigator import investigate_by_rules
 from alertbed_investigator.tools.toolbox import Toolbox
+
+BUILT_IN = ("rules", "llm")
+
+
+def _outside_agent(settings: Settings) -> Agent:
+    name = settings.investigator_name
+    if name.lower().startswith(("http://", "https://")):
+        return HttpAgent(settings)
+    if name.startswith("nats:"):
+        return NatsAgent(settings)
+    servers = usable_servers(settings.mcp_config) if settings.mcp_config else None
+    if name.startswith("python:"):
+        return PythonAgent(servers, settings)
+    path = (settings.agent_folder or Path()) / Path(name).expanduser()
+    if path.suffix.lower() in (".yaml", ".yml") or path.is_file():
+        return CommandAgent(path, servers, settings)
+    raise InputError(
+        f"--investigator: there is none called {name!r}. {suggestion(name, BUILT_IN)} "
+        "Your own is python:module.name, an agent's YAML file, an HTTP URL or nats:NAME."
+    )
 
 
 def check_investigator(settings: Settings) -> None:
     """Cheap enough to call before anything is started."""
-    name = settings.investigator_name
-    if name not in ("rules", "llm"):
-        raise InputError(f"--investigator: there is none called {name!r}. {suggestion(name, ['rules', 'llm'])}")
-    if name == "llm" and not settings.model:
+    if settings.investigator_name not in BUILT_IN:
+        _outside_agent(settings)
+    elif settings.investigator_name == "llm" and not settings.model:
         raise InputError("--investigator llm needs a model. Add one, like --model openai/gpt-4.1.")
 
 
@@ -29,5 +56,8 @@ async def _by_rules(problem: Problem, toolbox: Toolbox) -> Report:
 
 
 def load_investigator(settings: Settings, wallet: Wallet | None = None) -> Investigator:
+    """An outside one has to be started, as `Attempts` does."""
+    if settings.investigator_name not in BUILT_IN:
+        return OutsideInvestigator(_outside_agent(settings), settings.model)
     check_investigator(settings)
     return LlmInvestigator(settings, wallet) if settings.investigator_name == "llm" else _by_rules

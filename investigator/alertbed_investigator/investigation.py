@@ -9,6 +9,7 @@ from alertbed_core.errors import InputError, RetryLaterError, explain
 from alertbed_core.problem import Problem, Request
 from alertbed_core.redaction import redact, redact_text
 from alertbed_core.reports import Report
+from alertbed_core.schema import now
 from alertbed_investigator.tools.toolbox import Toolbox
 
 Investigator = Callable[[Problem, Toolbox], Awaitable[Report]]
@@ -23,15 +24,15 @@ class InvestigationError(Exception):
 
 
 async def investigate(investigator: Investigator, problem: Problem, toolbox: Toolbox, timeout: timedelta) -> Report:
-    started = time.monotonic()
+    started, toolbox.deadline = time.monotonic(), now() + timeout
     problem = problem.model_copy(update={"request": Request(**redact(problem.request.model_dump()))})
 
     def completed(report: Report) -> Report:
         report.sections = {title: redact_text(body) for title, body in report.sections.items()}
         report.stop_detail = redact(report.stop_detail)
-        transcript = [call.model_copy(update={"data": None}) for call in toolbox.transcript]
+        report.output = toolbox.kept_output()
         report.replies = redact(report.replies)
-        report.transcript, report.usage, report.warnings = transcript, toolbox.usage, toolbox.warnings
+        report.transcript, report.usage, report.warnings = toolbox.all_calls(), toolbox.usage, toolbox.warnings
         report.usage.seconds = round(time.monotonic() - started, 3)
         return report
 

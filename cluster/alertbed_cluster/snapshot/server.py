@@ -4,7 +4,7 @@ import json
 import secrets
 import ssl
 from collections import deque
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -32,6 +32,10 @@ from alertbed_core.web import serving
 log = structlog.get_logger()
 
 MAX_TRAIL = 10_000
+_MAX_VISITS = 1024  # For one token. Only a worker that crashed leaves one open.
+# Of a visit's results, in characters: they go into a report.
+_MOST_OF_ONE_RESULT = 256_000
+_MOST_OF_ALL_RESULTS = 8_000_000
 _REASONS = {
     400: "BadRequest",
     401: "Unauthorized",
@@ -57,6 +61,28 @@ class _Grant:
     snapshot: Snapshot
     # Each with a function for its output: answering again is cheaper than holding every large log.
     trail: deque[tuple[LoggedRequest, Callable[[], str]]] = field(default_factory=lambda: deque(maxlen=MAX_TRAIL))
+    visits: list[str] | None = field(default_factory=list)  # Tokens lent to agents. None: this is one of them.
+
+    def calls(self) -> Iterator[ToolCall]:
+        for n, (asked, output) in enumerate(self.trail, 1):
+            yield ToolCall(
+                id=f"t{n}", tool=asked.tool or "", arguments=asked.arguments, status=asked.status, output=output()
+            )
+
+
+def _within_limits(calls: Iterable[ToolCall]) -> Iterator[dict[str, Any]]:
+    room = _MOST_OF_ALL_RESULTS
+    for call in calls:
+        half = max(min(room, _MOST_OF_ONE_RESULT) // 2, 100)
+        if len(call.output) > 2 * half:
+            call.output = f"{call.output[:half]}\n[… the middle is left out …]\n{call.output[-half:]}"
+        room -= len(call.output)
+        yield call.model_dump(mode="json")
+
+
+def _bearer_token(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" else ""
 
 
 def _status_object(error: KubeError) -> Object:
@@ -94,6 +120,8 @@ class SnapshotServer:
         authority.issue_cert(split_address(address)[0]).configure_cert(tls)
         server = cls(authority.cert_pem.bytes().decode(), on_request)
         kubernetes, metrics = web.Application(), web.Application()
+        kubernetes.router.add_post("/alertbed/visits", server._begin_visit)
+        kubernetes.router.add_delete("/alertbed/visits/{token}", server._end_visit)
         kubernetes.router.add_route("*", "/{path:.*}", server._handle_kubernetes)
         # Many Prometheus clients take a URL and nothing else: no header, and no certificate authority.
         metrics.router.add_route("*", "/{token}/{path:.*}", server._handle_metrics)
@@ -114,14 +142,37 @@ class SnapshotServer:
         return ClusterAccess(server=self.url, token=token, certificate_authority=self._authority, prometheus=prometheus)
 
     def revoke(self, access: ClusterAccess) -> None:
-        del self._grants[access.token]
+        for visit in self._grants.pop(access.token).visits or ():
+            del self._grants[visit]
 
     def trail(self, access: ClusterAccess) -> list[ToolCall]:
         """What was asked with this token, as calls of the built-in tools. Take it before revoking."""
-        return [
-            ToolCall(id=f"t{n}", tool=asked.tool or "", arguments=asked.arguments, status=asked.status, output=output())
-            for n, (asked, output) in enumerate(self._grants[access.token].trail, 1)
-        ]
+        return list(self._grants[access.token].calls())
+
+    def _host(self, request: web.Request) -> tuple[Snapshot, list[str]]:
+        """Only a trial's own token manages visits, so an agent can neither read nor drop its trail."""
+        grant = self._grants.get(_bearer_token(request))
+        if not grant or grant.visits is None:
+            raise web.HTTPUnauthorized
+        return grant.snapshot, grant.visits
+
+    async def _begin_visit(self, request: web.Request) -> web.Response:
+        """Lends a token with a trail of its own."""
+        snapshot, visits = self._host(request)
+        if len(visits) >= _MAX_VISITS:
+            del self._grants[visits.pop(0)]
+        access = self.grant(snapshot)
+        self._grants[access.token].visits = None
+        visits.append(access.token)
+        return web.json_response(text=access.model_dump_json())
+
+    async def _end_visit(self, request: web.Request) -> web.Response:
+        """Takes the token back, and answers with its trail."""
+        token, (_, visits) = request.match_info["token"], self._host(request)
+        if token not in visits:
+            raise web.HTTPNotFound
+        visits.remove(token)
+        return web.json_response(list(_within_limits(self._grants.pop(token).calls())))
 
     def _note(
         self,
@@ -142,8 +193,7 @@ class SnapshotServer:
         self._on_request(logged)
 
     async def _handle_kubernetes(self, request: web.Request) -> web.Response:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        grant = self._grants.get(token) if scheme.lower() == "bearer" else None
+        grant = self._grants.get(_bearer_token(request))
         asked = _KubernetesRequest(request, await request.read() if grant and request.path in REVIEWS else b"")
         code, body = asked.reply(grant.snapshot if grant else None)
         self._note(

@@ -39,7 +39,7 @@ class InvestigationSettings(Authored):
     max_attempts: PositiveInt = 5
     retry_delay: Duration = timedelta(seconds=2)
     timeout: Duration = Field(default=timedelta(minutes=10), gt=timedelta(0))
-    sections: Contract = Field(default_factory=default_contract)
+    sections: Contract = Field(default_factory=default_contract, min_length=1)
     causes: dict[Term, str] = {}
     actions: dict[Term, str] = {}
 

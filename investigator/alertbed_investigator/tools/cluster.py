@@ -22,6 +22,9 @@ class Cluster:
     kubeconfig: str = os.devnull
     is_our_own: bool = False  # The one that this process runs in.
     prometheus: str | None = None  # A trial's own, which wins over the settings'.
+    access: ClusterAccess | None = None  # If it is a snapshot.
+    source: Path | None = None  # If it is live, the user's kubeconfig and its context.
+    context: str | None = None
 
     def environment(self) -> dict[str, str]:
         """Keeps a tool's kubectl from falling back to the user's current context, or to the pod's cluster."""
@@ -40,7 +43,8 @@ class Cluster:
             with tempfile.NamedTemporaryFile("w", prefix="alertbed-") as choice:
                 json.dump({"apiVersion": "v1", "kind": "Config", "current-context": context or ""}, choice)
                 choice.flush()
-                yield cls(client, os.pathsep.join([choice.name, str(kubeconfig.absolute())]))
+                source = kubeconfig.absolute()
+                yield cls(client, os.pathsep.join([choice.name, str(source)]), source=source, context=context)
 
     @classmethod
     @asynccontextmanager
@@ -48,4 +52,4 @@ class Cluster:
         with tempfile.TemporaryDirectory(prefix="alertbed-") as folder:
             write_kubeconfig(Path(folder, "kubeconfig"), "cluster", access)
             async with KubeClient.with_access(access) as client:
-                yield cls(client, str(Path(folder, "kubeconfig")), prometheus=access.prometheus)
+                yield cls(client, str(Path(folder, "kubeconfig")), prometheus=access.prometheus, access=access)

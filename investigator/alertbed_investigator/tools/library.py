@@ -109,6 +109,7 @@ class Library:
         self, problem: Problem, cluster: Cluster, runbooks: Sequence[Runbook] | None, opened: AsyncExitStack
     ) -> Toolbox:
         toolbox = Toolbox()
+        toolbox.cluster = cluster
         kubernetes = KubernetesTools(cluster.client) if cluster.client else None
         toolbox.warnings += self._warnings
         for name, spec in self._specs.items():
@@ -127,7 +128,7 @@ class Library:
             for tool in tools:
                 taken = tool.name in toolbox.tools
                 unique = re.sub(r"[^\w-]", "_", f"{name}_{tool.name}")[-64:] if taken else tool.name
-                toolbox.tools[unique] = replace(_fitted(tool, spec), name=unique)
+                toolbox.tools[unique] = replace(_fitted(tool, spec), name=unique, read_only=not spec.is_definition)
         return toolbox
 
     async def _defined(

@@ -36,6 +36,7 @@ class Tool:
     parameters: dict[str, Any]  # JSON Schema
     run: Callable[[dict[str, Any]], Awaitable[Output]]
     transformers: Sequence[Transformer] = ()
+    read_only: bool = False  # We vouch for it.
 
     @classmethod
     def of(cls, function: Callable[..., Any], transformers: Sequence[Transformer] = ()) -> "Tool":

@@ -8,10 +8,12 @@ from alertbed_core.errors import explain
 from alertbed_core.kube.api import KubeError
 from alertbed_core.redaction import redact, redact_text
 from alertbed_core.reports import ToolCall, Usage
-from alertbed_core.schema import suggestion
+from alertbed_core.schema import now, suggestion
+from alertbed_investigator.tools.cluster import Cluster
 from alertbed_investigator.tools.tool import Tool, ToolError
 
 _REDACT_IN_THREAD_ABOVE = 100_000
+MAX_OUTPUT_KEPT = 64 << 10
 
 
 class Toolbox:
@@ -21,6 +23,28 @@ class Toolbox:
         self.usage = Usage()
         self.instructions: list[str] = []  # From toolsets, for a model's system prompt.
         self.warnings: list[str] = []
+        # The rest serves outside agents, which also reach evidence by themselves.
+        self.cluster = Cluster()
+        self.deadline = now()
+        self.witnessed: list[ToolCall] = []  # Calls that did not go through `call`. They are redacted already.
+        self._output = bytearray()
+
+    def all_calls(self) -> list[ToolCall]:
+        """For the report."""
+        calls = enumerate([*self.transcript, *self.witnessed], 1)
+        return [call.model_copy(update={"id": f"t{number}", "data": None}) for number, call in calls]
+
+    def keep_output(self, data: bytes) -> None:
+        """Holds twice what is kept of each end, so that the cut through a secret is not in the part that is shown."""
+        self._output += data
+        if len(self._output) > 2 * MAX_OUTPUT_KEPT:
+            self._output[MAX_OUTPUT_KEPT:-MAX_OUTPUT_KEPT] = b"\n"
+
+    def kept_output(self) -> str:
+        text = redact_text(self._output.decode(errors="replace"))
+        if len(text) <= MAX_OUTPUT_KEPT:
+            return text
+        return f"{text[: MAX_OUTPUT_KEPT // 2]}\n[… the middle is left out …]\n{text[-MAX_OUTPUT_KEPT // 2 :]}"
 
     async def call(self, name: str, arguments: dict[str, Any] | str) -> ToolCall:
         """A tool's failure is a result like any other, with its status. Text is arguments that are not JSON."""

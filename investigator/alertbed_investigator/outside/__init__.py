@@ -1,0 +1,1 @@
+"""Investigators that others wrote: Python callables, commands, HTTP endpoints and NATS services."""
