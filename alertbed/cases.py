@@ -1,101 +1,38 @@
-"""Finds and loads cases: folders that hold a test_case.yaml."""
+"""Finds case files of every kind, and loads them."""
 
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, Self
 
-from pydantic import model_validator
-
-from alertbed_cluster.seeding.recipe import Recipe
-from alertbed_core.contract import Contract
+from alertbed.formats.agenteval import load_plan
+from alertbed.formats.case import BrokenCase, Case, Loaded
+from alertbed.formats.holmes.cases import CaseFile, load_folder
+from alertbed.formats.kinds import CASE_FILE, Kind, is_case_file, kind_of
+from alertbed.formats.kubectl_mcp.suites import load_suite
+from alertbed.formats.kubectl_mcp.tasks import load_task
 from alertbed_core.errors import InputError
 from alertbed_core.files import YamlFile
-from alertbed_core.schema import Authored, OneOrMore, Text, suggestion
-from alertbed_core.sections import title_key
+from alertbed_core.schema import suggestion
 from alertbed_core.settings import Settings
-from alertbed_grader.expectations import Expectations
-from alertbed_grader.grading import AnswerKey
 
-CASE_FILE = "test_case.yaml"
+__all__ = [
+    "CASE_FILE", "BrokenCase", "Case", "CaseFile", "Corpus", "bundled_cases", "cases_in", "is_case_file", "load_case",
+    "load_cases",
+]  # fmt: skip
 
-
-class CatalogEntry(Authored):
-    """HolmesGPT has two spellings: with `link`, and with `id` and `path`."""
-
-    description: Text
-    id: str | None = None
-    link: str | None = None
-    path: str | None = None
-    name: str = ""
-    update_date: str = ""
-
-    @property
-    def file(self) -> str:
-        return self.path or self.link or ""
-
-    @model_validator(mode="after")
-    def _check_file(self) -> Self:
-        if not self.file:
-            raise ValueError("a runbook needs a `link`: the name of a Markdown file beside the case")
-        return self
-
-
-class Runbooks(Authored):
-    catalog: list[CatalogEntry] = []
-
-
-class CaseFile(Expectations, Recipe):
-    """The keys of test_case.yaml. docs/cases.md describes them."""
-
-    format: Literal[1] = 1
-    description: str = ""
-    tags: OneOrMore[Text] = []
-    sections: Contract | None = None
-    runbooks: Runbooks | None = None
-    known_failures: OneOrMore[Text] = []
-    lint_ignore: OneOrMore[Text] = []
-    skip: bool = False
-    skip_reason: str = ""
-
-
-@dataclass(frozen=True)
-class Case:
-    id: str
-    folder: Path
-    file: CaseFile
-    contract: Contract
-
-    @property
-    def answer_key(self) -> AnswerKey:
-        return AnswerKey(self.id, self.file, self.file.match, self.folder)
-
-    def is_known_failure(self, investigator: str) -> bool:
-        return self.file.evaluation.correctness.expected_score == 0 or investigator in self.file.known_failures
-
-    def warnings(self) -> Iterator[str]:
-        presence = {title_key(title): rule.presence for title, rule in self.contract.items()}
-        for title, expectation in self.file.expected_sections.items():
-            asked = presence.get(title_key(title), "prohibited")
-            where = f"{self.folder / CASE_FILE}: expected_sections"
-            if expectation is not False and asked == "prohibited":
-                yield f"{where} requires {title!r}, which the investigator is not asked for. Add it to `sections`."
-            if expectation is False and asked == "required":
-                yield f"{where} prohibits {title!r}, which the investigator is asked for. Leave it out of `sections`."
-
-
-@dataclass(frozen=True)
-class BrokenCase:
-    id: str
-    error: str
+_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
 
 
 @dataclass
 class Corpus:
     cases: list[Case] = field(default_factory=list)
     broken: list[BrokenCase] = field(default_factory=list)
+
+    @property
+    def all(self) -> list[Loaded]:
+        return [*self.cases, *self.broken]
 
     def whole(self) -> list[Case]:
         """The cases, provided that every one of them could be read."""
@@ -125,59 +62,103 @@ def bundled_cases() -> Path:
     return package / "fixtures" if (package / "fixtures").is_dir() else package.parent / "fixtures"
 
 
-def _folders_under(root: Path) -> list[Path]:
-    if root.name == CASE_FILE and root.is_file():
-        return [root.parent]
-    if not root.is_dir():
-        bundled = {path.name: path for path in bundled_cases().iterdir()}
-        if str(root) in bundled:
-            return [bundled[str(root)]]
-        siblings = [path.name for path in root.parent.glob("*") if path.is_dir()]
-        raise InputError(f"{root}: there is no such case folder. {suggestion(root.name, [*siblings, *bundled])}")
-    folders, visited = [], set()
+def _walk(root: Path) -> Iterator[Path]:
+    visited = set()
     for folder, subfolders, files in os.walk(root, followlinks=True):
         is_new = (real := Path(folder).resolve()) not in visited
         visited.add(real)
         if is_new and "test_case.yml" in files and CASE_FILE not in files:
             raise InputError(f"{Path(folder, 'test_case.yml')}: rename this file to {CASE_FILE}")
-        if is_new and CASE_FILE in files:
-            folders.append(Path(folder))
+        if is_new:
+            yield from (Path(folder, name) for name in ([CASE_FILE] if CASE_FILE in files else sorted(files)))
         # Hidden folders are skipped, and with them the second copy of each file in a mounted ConfigMap.
-        subfolders[:] = sorted(s for s in subfolders if is_new and CASE_FILE not in files and not s.startswith("."))
-    if not folders:
-        raise InputError(f"{root}: there is no {CASE_FILE} in this folder or below it")
-    return folders
+        searched = (name for name in subfolders if not name.startswith(".") and name not in _NOT_SEARCHED)
+        subfolders[:] = sorted(searched) if is_new and CASE_FILE not in files else []
 
 
-def _ids(folders: list[Path]) -> list[str]:
-    """A folder's name, with as many of its parents as it takes to be unique."""
-    parts = [Path(os.path.normpath(folder.absolute())).parts for folder in folders]
-    lengths = [1] * len(parts)
+def _files_under(root: Path) -> list[tuple[Path, Kind]]:
+    if root.is_file():
+        if kind := kind_of(root):
+            return [(root, kind)]
+        if root.suffix in (".yaml", ".yml"):
+            YamlFile.read(root)  # Its syntax may be what hides its keys.
+        raise InputError(
+            f"{root}: this is not a {CASE_FILE}, an agenteval.yml, a suite (with `tasks`) or a task (with `prompt`)"
+        )
+    if not root.is_dir():
+        bundled = {path.name: path for path in bundled_cases().iterdir()}
+        if str(root) in bundled:
+            return [(bundled[str(root)] / CASE_FILE, "folder")]
+        siblings = [path.name for path in root.parent.glob("*") if path.is_dir() or is_case_file(path)]
+        raise InputError(f"{root}: there is no such case folder. {suggestion(root.name, [*siblings, *bundled])}")
+    found = [(path, kind) for path in _walk(root) if not path.name.startswith(".") and (kind := kind_of(path))]
+    if not found:
+        raise InputError(f"{root}: there is no {CASE_FILE} in this folder or below it, nor a suite or an agenteval.yml")
+    return found
+
+
+def _absolute(path: Path) -> Path:
+    """A link keeps its own name."""
+    return Path(os.path.normpath(path.absolute()))
+
+
+def _load(path: Path, kind: Kind, settings: Settings) -> Sequence[Loaded]:
+    name = _absolute(path).parent.name if kind == "folder" else path.stem
+    try:
+        match kind:
+            case "folder":
+                return load_folder(name, path.parent, settings)
+            case "plan":
+                return load_plan(path)
+            case "suite":
+                return load_suite(path)
+            case "task":
+                return [load_task(path, [])]
+    except InputError as error:
+        return [BrokenCase(name, str(error))]
+
+
+def _unique(names: list[tuple[str, ...]]) -> list[str]:
+    """The last part of each, with as many before it as it takes to be unique."""
+    lengths = [1] * len(names)
     while True:
-        ids = ["/".join(path[-length:]) for path, length in zip(parts, lengths, strict=True)]
+        ids = ["/".join(parts[-length:]) for parts, length in zip(names, lengths, strict=True)]
         counts = Counter(ids)
         if len(counts) == len(ids):
             return ids
         lengths = [length + (counts[name] > 1) for length, name in zip(lengths, ids, strict=True)]
 
 
+def _with_ids(loaded: list[tuple[Path, Loaded]]) -> list[Loaded]:
+    names, seen = [], Counter[tuple[str, ...]]()
+    for path, case in loaded:
+        parents = _absolute(path).parts[: -2 if path.name == CASE_FILE else -1]
+        seen[*parents, case.id] += 1
+        names.append((*parents, case.id if (times := seen[*parents, case.id]) == 1 else f"{case.id}#{times}"))
+    return [replace(case, id=case_id) for (_, case), case_id in zip(loaded, _unique(names), strict=True)]
+
+
 def load_cases(settings: Settings) -> Corpus:
     """One unreadable case does not hide the others."""
-    found = [folder for root in settings.cases or [bundled_cases()] for folder in _folders_under(root)]
-    folders = list({folder.resolve(): folder for folder in found}.values())
-    corpus = Corpus()
-    for case_id, folder in zip(_ids(folders), folders, strict=True):
-        try:
-            file = YamlFile.read(folder / CASE_FILE).load(CaseFile, context=settings.vocabulary)
-        except InputError as error:
-            corpus.broken.append(BrokenCase(case_id, str(error)))
-        else:
-            corpus.cases.append(Case(case_id, folder, file, file.sections or settings.sections))
-    return corpus
+    found = [file for root in settings.cases or [bundled_cases()] for file in _files_under(root)]
+    files = list({path.parent.resolve() / path.name: (path, kind) for path, kind in found}.values())
+    loaded = [(path, case) for path, kind in files if kind != "task" for case in _load(path, kind, settings)]
+    in_suites = {case.part.path.resolve() for _, case in loaded if case.part}
+    loose = [path for path, kind in files if kind == "task" and path.resolve() not in in_suites]
+    cases = _with_ids(loaded + [(path, case) for path in loose for case in _load(path, "task", settings)])
+    return Corpus([c for c in cases if isinstance(c, Case)], [c for c in cases if isinstance(c, BrokenCase)])
+
+
+def cases_in(path: Path, settings: Settings) -> Corpus:
+    """Those of one file or folder."""
+    return load_cases(settings.model_copy(update={"cases": [path]}))
 
 
 def load_case(path: Path, settings: Settings) -> Case:
-    cases = load_cases(settings.model_copy(update={"cases": [path]})).whole()
-    if len(cases) > 1:
+    """A folder's several prompts share its expectations and recordings, so the first stands for all."""
+    cases = cases_in(path, settings).whole()
+    if any(case.folder != cases[0].folder for case in cases):
         raise InputError(f"{path}: this holds {len(cases)} cases. Name one, like {cases[0].folder}")
+    if any(case.file is not cases[0].file for case in cases):
+        raise InputError(f"{path}: this holds {len(cases)} cases, and this command takes one.")
     return cases[0]

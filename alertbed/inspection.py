@@ -1,19 +1,19 @@
 """How old a case's recordings are, and where they came from."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import computed_field
 
 from alertbed.cases import Case
-from alertbed.recordings import cassette_of, snapshot_of
+from alertbed.recordings import cassette_of, mock_files_of, snapshot_of
 from alertbed_core.schema import Data, now
 from alertbed_core.settings import Settings
 from alertbed_investigator.llm.templates import Prompts
 
 
 class Provenance(Data):
-    kind: Literal["snapshot", "cassette"]
+    kind: Literal["snapshot", "cassette", "mocks"]
     recorded_at: datetime
     origin: str
     holds: str
@@ -50,4 +50,8 @@ def inspect_case(case: Case, settings: Settings) -> list[Provenance]:
                 else None,
             )
         )
+    if files := mock_files_of(case):
+        saved_at = datetime.fromtimestamp(min(file.path.stat().st_mtime for file in files), UTC)
+        holds = f"{len(files)} answers from {len({file.mock.tool for file in files})} tools"
+        found.append(Provenance(kind="mocks", recorded_at=saved_at, origin="the oldest file's date", holds=holds))
     return found

@@ -1,15 +1,25 @@
 """Commands that look at cases: list, lint, inspect and grade."""
 
 import sys
+import textwrap
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from alertbed.cli import options as o
 from alertbed.cli import terminal
 
+if TYPE_CHECKING:
+    from alertbed.cases import Case
+
 app = typer.Typer()
+
+
+def _about(case: "Case") -> str:
+    if question := case.dialogue.messages[0] if case.dialogue else case.request.question:
+        return textwrap.shorten(question, 60, placeholder="…")
+    return case.alert.name if case.alert else (case.file.match or {}).get("alertname", "")
 
 
 @app.command("list", epilog="Example: alertbed list --tag memory")
@@ -23,8 +33,8 @@ def list_cases(cases: o.Cases = None, keyword: o.Keyword = None, tags: o.Tags = 
     if as_json:
         terminal.print_json([{"id": c.id, "path": str(c.folder), "tags": c.file.tags} for c in corpus.cases])
     elif corpus.cases:
-        rows = [(c.id, (c.file.match or {}).get("alertname", ""), ", ".join(c.file.tags)) for c in corpus.cases]
-        terminal.print_table(("Case", "Alert", "Tags"), rows)
+        rows = [(c.id, _about(c), ", ".join(c.file.tags)) for c in corpus.cases]
+        terminal.print_table(("Case", "Alert or question", "Tags"), rows)
     corpus.whole()
 
 
@@ -56,7 +66,7 @@ def inspect(case: o.OneCase, as_json: o.Json = False) -> None:
     if as_json:
         terminal.print_json({"case": loaded.id, "recordings": [found.model_dump(mode="json") for found in recordings]})
         return
-    terminal.say(terminal.plain(loaded.id, "bold"), "" if recordings else "has no snapshot and no cassette.")
+    terminal.say(terminal.plain(loaded.id, "bold"), "" if recordings else "has no snapshot, no cassette and no mocks.")
     for found in recordings:
         terminal.say(f"{found.kind}: {found.holds}")
         terminal.say(f"  recorded {found.recorded_at:%F %H:%M} UTC, {found.age_days} days ago, by {found.origin}")
@@ -79,12 +89,15 @@ def grade(
     from alertbed.cli.views import show_verdict
     from alertbed.report_files import parse_report
     from alertbed_core.files import decode, read_text
+    from alertbed_core.reports import PLAIN_ANSWER
     from alertbed_grader.grader import Grader
 
     settings = o.configure(judge=judge)
     loaded = load_case(case, settings)
     text = decode(sys.stdin.buffer.read()) if str(report) == "-" else read_text(report)
     parsed = parse_report(text, report, [*loaded.contract, *loaded.file.expected_sections])
+    if not loaded.contract and report.suffix.lower() != ".json" and not text.lstrip().startswith("{"):
+        parsed.sections = {PLAIN_ANSWER: text}
     o.warn_of_doubts(settings, [], [parsed.model])
     grader = Grader(settings)
     verdict = o.run_until_signal(lambda: grader.grade(parsed, loaded.answer_key, loaded.contract))

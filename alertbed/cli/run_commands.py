@@ -1,8 +1,9 @@
 """Commands that make and use runs: run, regrade and compare."""
 
+import os
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,7 @@ from alertbed_core.errors import AlertbedError, InputError
 
 if TYPE_CHECKING:
     from alertbed.cases import Corpus
+    from alertbed.runs.options import TrialOptions
     from alertbed.runs.record import Run
     from alertbed_core.settings import Settings
 
@@ -22,6 +24,10 @@ SavedRun = Annotated[Path, typer.Argument(help="A run's folder, or its run.json.
 _FIXED_AT_THE_START = (
     "cases", "investigator", "models", "judge", "keyword", "tags", "out", "kubeconfig", "cassettes", "baselines",
 )  # fmt: skip
+
+
+def _switch(name: str, help_text: str) -> Any:
+    return typer.Option(name, help=help_text)
 
 
 @app.command(epilog="Example: alertbed run --model openai/gpt-4.1 --repeats 3 --tag easy")
@@ -35,6 +41,9 @@ def run(
     api_base: o.ApiBase = None,
     fast_model: o.FastModel = None,
     toolsets: o.ToolsetFiles = None,
+    mcp_config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="MCP servers for a command agent, in place of a suite's.")
+    ] = None,
     prometheus: o.Prometheus = None,
     judge: o.Judge = None,
     repeats: Annotated[int, typer.Option(min=1, envvar="ITERATIONS", metavar="N", help="Trials for each case.")] = 1,
@@ -55,24 +64,30 @@ def run(
     baselines: Annotated[bool, typer.Option("--baselines", help="Add the scores of blind guessing.")] = False,
     record: Annotated[bool, typer.Option("--record", help="Save each case's tool calls as its cassette.")] = False,
     cassettes: Annotated[bool, typer.Option("--cassettes", help="Replay cassettes, even beside snapshots.")] = False,
+    generate_mocks: Annotated[bool, _switch("--generate-mocks", "Add live tool calls to each case's mocks.")] = False,
+    regenerate: Annotated[bool, _switch("--regenerate-all-mocks", "Replace each case's mocks with them.")] = False,
+    skip_setup: Annotated[bool, _switch("--skip-setup", "With --live: the faults are there already.")] = False,
+    skip_cleanup: Annotated[bool, _switch("--skip-cleanup", "With --live: leave the faults in place.")] = False,
+    braintrust: Annotated[bool, _switch("--braintrust", "Log the run to Braintrust, as an experiment.")] = False,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the bed's state here, for `ledger`.")] = None,
     nats: o.Nats = None,
     as_json: o.Json = False,
 ) -> None:
     """Send each case's alert through the pipeline, and grade the report."""
     from alertbed.cases import load_cases
+    from alertbed.formats.variables import borrowed_models
     from alertbed.runs.baselines import blind_baselines
     from alertbed.runs.files import read_run
-    from alertbed.runs.live import choose_cluster
+    from alertbed.runs.live import choose_cluster, needs_cluster
+    from alertbed.runs.options import TrialOptions
     from alertbed.runs.record import Run
     from alertbed.runs.runner import planned_results, settings_for
 
-    if cassettes and (record or kubeconfig or live):
-        raise InputError("--cassettes replays what was recorded, so it does not go with --record or a live cluster.")
     if resume and any(command.params[name] for name in _FIXED_AT_THE_START):
         raise InputError("--resume goes on with the run's own cases, models, judge and folder. Leave those out.")
     settings = o.configure(
-        cases=cases, investigator=investigator, model=",".join(models or []) or None, api_base=api_base,
+        cases=cases, investigator=investigator, model=",".join(models or []) or borrowed_models(),
+        api_base=api_base, mcp_config=mcp_config,
         fast_model=fast_model, toolset_files=toolsets, prometheus=prometheus, judge=judge, context=context,
     )  # fmt: skip
     if resume:
@@ -81,22 +96,58 @@ def run(
         corpus = load_cases(settings)
     else:
         # Only the flag counts: the settings' cluster belongs to the bed that `up` runs.
-        if live:
+        corpus = load_cases(settings).select(keyword, tags or [])
+        if live and any(map(needs_cluster, corpus.cases)):
             kubeconfig, context = choose_cluster(kubeconfig, context, data or settings.data)
             settings = settings.model_copy(update={"context": context})
+        if live and not investigator and (agent := _suites_agent(corpus)):
+            settings = settings.model_copy(update={"investigator": agent})
         current = Run.begin(
             settings, label=label, repeats=repeats, kubeconfig=kubeconfig, cassettes=cassettes, live=live
         )
-        corpus = load_cases(settings).select(keyword, tags or [])
         current.results = planned_results(current, corpus)
-        settings, out = settings_for(current, settings), out or _fresh_folder()
+        settings = settings_for(current, settings)
         if baselines:
             current.baselines = o.run_until_signal(lambda: blind_baselines(corpus.cases, settings))
+    plan = current.plan
+    options = TrialOptions(
+        live=plan.live, kubeconfig=plan.kubeconfig, cassettes=plan.prefer_cassettes, record=record,
+        generate_mocks=generate_mocks, regenerate_all_mocks=regenerate, skip_setup=skip_setup,
+        skip_cleanup=skip_cleanup,
+    )  # fmt: skip
     o.warn_of_doubts(settings, corpus.cases, current.models)
     with tempfile.TemporaryDirectory(prefix="alertbed-") as scratch:
         settings = settings.model_copy(update={"data": data or Path(scratch), "nats": nats})
-        _finish(current, corpus, settings, out, record=record, as_json=as_json)
+        errors = _finish(current, corpus, settings, out or _fresh_folder(), options, as_json=as_json)
+    _write_summaries(current, corpus, out)
+    if braintrust:
+        from alertbed.braintrust import log_run
+
+        terminal.tell(log_run(current))
+    if errors:
+        raise InputError("\n".join(errors))
     raise typer.Exit(0 if current.meets_gate(min_pass, allow_ungraded) else 1)
+
+
+def _suites_agent(corpus: "Corpus") -> str | None:
+    """A run's rates are quoted with one investigator, so all its cases must agree on it."""
+    agents = {case.part.suite.agent if case.part else None for case in corpus.cases if not case.file.skip}
+    named = sorted({os.path.relpath(agent) for agent in agents if agent})
+    if len(named) > 1 or (named and None in agents):
+        raise InputError(
+            f"A run has one investigator, but only some of these cases name {named[0]}. "
+            "Run one suite at a time, or choose for all with --investigator."
+        )
+    return named[0] if named else None
+
+
+def _write_summaries(current: "Run", corpus: "Corpus", out: Path | None) -> None:
+    from alertbed.formats.kubectl_mcp.summaries import write_summary
+    from alertbed.runs.suites import score_suites
+
+    for suite, score, results in score_suites(corpus.all, current.results):
+        path = write_summary(score, results, current.started_at, out / "results" if out else suite.results_folder)
+        terminal.tell(f"Summary of {suite.name}: {path}")
 
 
 def _fresh_folder() -> Path:
@@ -107,7 +158,10 @@ def _fresh_folder() -> Path:
     return Path("alertbed-results", f"{stem}-{taken + 1}" if taken else stem)
 
 
-def _finish(current: "Run", corpus: "Corpus", settings: "Settings", out: Path, *, record: bool, as_json: bool) -> None:
+def _finish(
+    current: "Run", corpus: "Corpus", settings: "Settings", out: Path, options: "TrialOptions", *, as_json: bool
+) -> list[str]:
+    """Returns what was wrong with the user's files."""
     from rich.progress import MofNCompleteColumn, Progress
 
     from alertbed.runs.files import note_result, write_run
@@ -118,7 +172,7 @@ def _finish(current: "Run", corpus: "Corpus", settings: "Settings", out: Path, *
         note_result(result, out)
         progress.advance(bar)
 
-    runner = Runner(settings, current, on_result, record=record)
+    runner = Runner(settings, current, on_result, record=options.record, options=options)
     write_run(current, out)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
     try:
@@ -135,8 +189,7 @@ def _finish(current: "Run", corpus: "Corpus", settings: "Settings", out: Path, *
             _show(current, out, as_json)
         if 0 < len(current.unfinished) < len(current.results):
             terminal.tell(f"{len(current.unfinished)} trials are left. Go on with: alertbed run --resume {out}")
-    if runner.input_errors:
-        raise InputError("\n".join(runner.input_errors))
+    return runner.input_errors
 
 
 def _show(shown: "Run", out: Path, as_json: bool) -> None:
@@ -187,6 +240,7 @@ def compare(
     after: SavedRun,
     before_model: Annotated[str | None, typer.Option(metavar="MODEL", help="If the first run has several.")] = None,
     after_model: Annotated[str | None, typer.Option(metavar="MODEL", help="If the second run has several.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Also write the comparison here, as a page.")] = None,
     as_json: o.Json = False,
 ) -> None:
     """Say whether the second run is better, worse or not clearly either. Exits 1 if it is worse."""
@@ -194,11 +248,16 @@ def compare(
     from alertbed.runs import comparison
     from alertbed.runs.files import read_run
 
-    found = comparison.compare(read_run(before), read_run(after), before_model, after_model)
+    first, second = read_run(before), read_run(after)
+    found = comparison.compare(first, second, before_model, after_model)
     for warning in found.warnings:
         terminal.warn(warning)
     if as_json:
         terminal.print_json(found.model_dump(mode="json"))
     else:
         show_comparison(found)
+    if out:
+        from alertbed.pages import write_comparison_page
+
+        terminal.tell(f"Page: {write_comparison_page(found, first, second, out)}")
     raise typer.Exit(1 if found.answer == "worse" else 0)

@@ -21,8 +21,7 @@ _LATEST = 20
 def _finding(result: Result) -> str:
     diagnosis = result.report.diagnosis if result.report else None
     found = f"{diagnosis.cause} in {diagnosis.culprit}" if diagnosis and diagnosis.culprit else ""
-    text = result.reason or found or (diagnosis.cause if diagnosis else "")
-    return f"(known failure) {text}" if result.known_failure and result.reason else text
+    return result.reason or found or (diagnosis.cause if diagnosis else "")
 
 
 def _row(run: Run, repeats: list[Result]) -> tuple[str, Text, str]:
@@ -30,6 +29,10 @@ def _row(run: Run, repeats: list[Result]) -> tuple[str, Text, str]:
     shown = next((result for result in repeats if result.outcome != "passed"), repeats[0])
     counts = Counter(result.outcome for result in repeats)
     outcomes = [plain(f"{count} " if run.repeats > 1 else "") + outcome(name) for name, count in counts.items()]
+    if shown.known_failure and shown.counts:
+        outcomes[-1] += plain(
+            " (marked as a known failure)" if shown.outcome == "passed" else " (known failure)", "dim"
+        )
     return shown.case + (f" [{shown.model}]" if len(run.models) > 1 else ""), Text(", ").join(outcomes), _finding(shown)
 
 
@@ -42,6 +45,9 @@ def show_run(run: Run) -> None:
         for remark in score.remarks():
             say(remark)
         say(plain(run.conditions(score.model), "dim"))
+    for suite in run.suites:
+        which = (f" [{suite.model}]" if len(run.models) > 1 else "") + (f" #{suite.repeat}" if run.repeats > 1 else "")
+        say(plain(suite.told() + which, "green" if suite.passed else "red"))
     if run.baselines:
         say()
         print_table(("Against guessing", "Passed (95% interval)", "Right diagnosis"), run.against_guessing())

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from alertbed.lint.evidence import ALERT_FILE, Evidence
+from alertbed.formats.case import ALERT_FILE
+from alertbed.lint.evidence import Evidence
 from alertbed.lint.findings import Flaw
 from alertbed.lint.telltales import Telltale, staged_prose
 from alertbed_core.alerts import Alert

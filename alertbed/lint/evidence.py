@@ -7,9 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from alertbed.cases import CASE_FILE, Case
+from alertbed.cases import Case
+from alertbed.formats.case import ALERT_FILE
 from alertbed.lint.telltales import Telltales
-from alertbed.recordings import CASSETTE_FILE, Recording, cassette_of, snapshot_of
+from alertbed.recordings import CASSETTE_FILE, Recording, cassette_of, mock_files_of, snapshot_of
 from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.alerts import Alert
 from alertbed_core.files import KeyPath, YamlFile, dotted
@@ -18,7 +19,6 @@ from alertbed_core.reports import ToolCall
 from alertbed_core.settings import Settings
 from alertbed_core.workloads import ObjectRef, Subject
 
-ALERT_FILE = "alert.json"
 SNAPSHOT_FOLDER = "snapshot"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 # Events, and definitions that list every possible trouble by design.
@@ -83,6 +83,7 @@ class Evidence:
     metric_names: list[str] = field(default_factory=list)
     metric_labels: list[dict[str, str]] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
+    mocks: list[Passage] = field(default_factory=list)
     has_recording: bool = False
 
     def read(self) -> None:
@@ -94,7 +95,8 @@ class Evidence:
         if snapshot := snapshot_of(self.case):
             snapshot.check()
             self._read_snapshot(snapshot)
-        self.has_recording = bool(snapshot or cassette)
+        self.mocks = [Passage(str(file.path), "", file.mock.output) for file in mock_files_of(self.case)]
+        self.has_recording = bool(snapshot or cassette or self.mocks)
 
     def _read_snapshot(self, snapshot: Snapshot) -> None:
         for resource in snapshot.index.resources:
@@ -112,14 +114,14 @@ class Evidence:
         return str(self.case.folder / name)
 
     def key_place(self, *keys: str | int) -> tuple[str, str]:
-        """The file and line, and the key, of something in test_case.yaml."""
-        place = YamlFile.read(self.case.folder / CASE_FILE).place(keys)
+        """The file and line, and the key, of something in the case's file."""
+        place = YamlFile.read(self.case.path).place(keys)
         return place.removesuffix(f": {dotted(keys)}"), dotted(keys)
 
     @cached_property
     def shown_alerts(self) -> list[tuple[int, Alert]]:
         """Those of the graded incident, each with its position. A cascade's others go to other investigations."""
-        if not self.recording:
+        if not self.recording or self.case.alert:
             return []
         graded, by_workload = Subject.of(self.recording.graded.labels), self.settings.grouping == "workload"
         alerts = enumerate(self.recording.body.alerts)
@@ -141,7 +143,7 @@ class Evidence:
         ]
         values = {value for labels in self.metric_labels for value in labels.values()}
         metrics = Passage(folder, "metrics", " ;\n".join([*self.metric_names, *values]))
-        return [*objects, *alerts, *self.logs, *self.outputs, metrics]
+        return [*objects, *alerts, *self.logs, *self.outputs, *self.mocks, metrics]
 
 
 def _as_text(found: Recorded) -> str:

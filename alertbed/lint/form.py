@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from alertbed.cases import CASE_FILE
-from alertbed.lint.evidence import ALERT_FILE, Evidence
+from alertbed.formats.case import ALERT_FILE
+from alertbed.lint.evidence import Evidence
 from alertbed.lint.findings import Flaw
 from alertbed_core.matchers import matches
 
@@ -22,7 +22,7 @@ def check_match(evidence: Evidence) -> Iterator[Flaw]:
 
 
 def check_warnings(evidence: Evidence) -> Iterator[Flaw]:
-    file = evidence.path(CASE_FILE)
+    file = str(evidence.case.path)
     for warning in evidence.case.warnings():
         problem, _, fix = warning.removeprefix(f"{file}: ").rpartition(". ")
         yield Flaw(file, "", problem or fix, fix if problem else "")

@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from alertbed.lint.evidence import ALERT_FILE, LAST_APPLIED, SNAPSHOT_FOLDER, Evidence, Keys, leaves
+from alertbed.formats.case import ALERT_FILE
+from alertbed.lint.evidence import LAST_APPLIED, SNAPSHOT_FOLDER, Evidence, Keys, leaves
 from alertbed.lint.findings import Flaw
 from alertbed.lint.manifest import comments, documents
 from alertbed.recordings import CASSETTE_FILE

@@ -9,6 +9,7 @@ from pydantic import Field, computed_field
 
 from alertbed.runs.results import Result
 from alertbed.runs.scores import Baseline, Rate, Score, pass_rate, score
+from alertbed.runs.suites import SuiteScore
 from alertbed_core.redaction import redact_text
 from alertbed_core.schema import Data, Versioned, now
 from alertbed_core.settings import Settings
@@ -37,6 +38,7 @@ class Run(Versioned):
     plan: Plan = Field(default_factory=Plan)
     results: list[Result] = []
     baselines: list[Baseline] = []
+    suites: list[SuiteScore] = []
 
     @classmethod
     def begin(
@@ -111,4 +113,5 @@ class Run(Versioned):
         if min_pass is not None:
             return all(score.passed.share >= min_pass for score in self.scores)
         tolerated = {Outcome.PASSED, Outcome.SKIPPED, *([Outcome.UNGRADED] if allow_ungraded else [])}
-        return all(result.outcome in tolerated or result.known_failure for result in self.results)
+        scored = {(t.case, s.model, s.repeat): s.passed for s in self.suites for t in s.tasks}
+        return all(scored.get(r.trial, r.outcome in tolerated or r.known_failure) for r in self.results)

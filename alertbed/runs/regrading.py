@@ -4,14 +4,16 @@ from alertbed.cases import Case
 from alertbed.runs.baselines import blind_baselines
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
+from alertbed.runs.suites import score_suites
 from alertbed_core.errors import InputError
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import map_bounded
+from alertbed_core.verdicts import Outcome
 from alertbed_grader.grader import Grader
 
 
 async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
-    """Changes the run in place. A trial that has no report keeps its outcome."""
+    """Changes the run in place. A trial that never came to an end keeps its outcome."""
     by_id = {case.id: case for case in cases}
     if missing := sorted({result.case for result in run.results if result.report} - by_id.keys()):
         raise InputError(
@@ -20,12 +22,21 @@ async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
     grader = Grader(settings)
 
     async def regrade_one(result: Result) -> None:
-        if result.report:
-            case, asked = by_id[result.case], result.incident.title if result.incident else ""
-            result.take(await grader.grade(result.report, case.answer_key, case.contract, asked))
-            result.describe(case, run.investigator)
+        if not result.report or result.outcome == Outcome.OUT_OF_BUDGET:
+            return
+        case = by_id[result.case]
+        if case.dialogue and len(result.conversation) < 2 * len(case.dialogue.messages):
+            return
+        asked = case.request.question or (result.incident.title if result.incident else "")
+        result.take(
+            await grader.grade(
+                result.report, case.answer_key, case.contract, asked, turns=result.conversation, verified=result.checks
+            )
+        )
+        result.describe(case, run.investigator)
 
     await map_bounded(regrade_one, run.results, settings.concurrency)
+    run.suites = [score for _, score, _ in score_suites(cases, run.results)]
     if run.baselines:
         guessed = {guess.case for baseline in run.baselines for guess in baseline.guesses}
         run.baselines = await blind_baselines([case for case in cases if case.id in guessed], settings)

@@ -1,18 +1,17 @@
 """The result of one trial."""
 
-from typing import Literal
+from typing import Self
 
 from pydantic import computed_field
 
 from alertbed.cases import Case
+from alertbed.recordings import Evidence
 from alertbed_core.alerts import digest
 from alertbed_core.problem import Incident
 from alertbed_core.reports import Report
-from alertbed_core.verdicts import Verdict
+from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_grader.expectations import Expectations
 from alertbed_grader.grounding import unrecorded_questions
-
-Evidence = Literal["snapshot", "cassette", "live", "no"]
 
 
 class Result(Verdict):
@@ -24,8 +23,20 @@ class Result(Verdict):
     expectations_hash: str = ""
     evidence: Evidence | None = None
     unfinished: bool = False  # Its outcome stands in until the run is resumed.
+    stopped: bool = False  # Its suite ended before its turn.
+    conversation: list[tuple[str, str]] = []
     incident: Incident | None = None
     report: Report | None = None
+
+    @classmethod
+    def planned(cls, case: str, model: str | None, repeat: int) -> Self:
+        outcome = Outcome.SETUP_ERROR
+        return cls(case=case, model=model, repeat=repeat, outcome=outcome, reason="not finished", unfinished=True)
+
+    @property
+    def counts(self) -> bool:
+        """Only what was skipped beforehand is left out of a rate."""
+        return self.outcome != Outcome.SKIPPED or self.stopped
 
     @property
     def trial(self) -> tuple[str, str | None, int]:

@@ -109,7 +109,7 @@ def _rate(results: list[Result], holds: Callable[[Result], object]) -> Rate:
 
 
 def _tried(results: Iterable[Result]) -> list[Result]:
-    return [result for result in results if result.outcome != Outcome.SKIPPED]
+    return [result for result in results if result.counts]
 
 
 def pass_rate(results: list[Result]) -> Rate:

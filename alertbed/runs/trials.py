@@ -11,21 +11,21 @@ import aiohttp
 from alertbed.bed.supervisor import Bed
 from alertbed.cases import Case
 from alertbed.recordings import Recording
+from alertbed.runs.senders import brief_for, toolsets_key
 from alertbed_cluster.snapshot.server import SnapshotServer
-from alertbed_core.alerts import TRIAL_LABEL, Alert, digest, fingerprint, trial_of
+from alertbed_core.alerts import TRIAL_LABEL, Alert, fingerprint, trial_of
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
-from alertbed_core.bus.trials import TrialBrief, TrialCase
+from alertbed_core.bus.trials import TrialCase
 from alertbed_core.errors import BedError
-from alertbed_core.schema import now
+from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
-from alertbed_core.toolsets import Toolsets
+from alertbed_core.tasks import until
 from alertbed_core.verdicts import Outcome, Verdict
+from alertbed_grader.grader import Grader
+
+__all__ = ["TrialSender", "toolsets_key"]
 
 _SPARE_SECONDS = 90  # Beyond the investigator's own time limit, for retries and grading.
-
-
-def toolsets_key(toolsets: Toolsets) -> str:
-    return digest({name: spec.model_dump(mode="json") for name, spec in toolsets.items()})
 
 
 def _in_trial(alert: Alert, label: str) -> Alert:
@@ -49,6 +49,7 @@ class TrialSender:
         self._http = http
         self._settings = settings
         self._awaited: dict[str, asyncio.Future[FiledVerdict]] = {}
+        self._grader: asyncio.Future[Grader] | None = None
 
     async def collect_verdicts(self, after: int) -> NoReturn:
         async for filed in self._bed.bus.verdicts.follow(after):
@@ -56,55 +57,57 @@ class TrialSender:
                 waiter.set_result(filed)
         raise BedError("The stream of verdicts ended.")
 
+    @property
+    def _seconds(self) -> float:
+        return self._settings.timeout.total_seconds() + _SPARE_SECONDS
+
     async def send(self, case: Case, recording: Recording, model: str | None) -> tuple[Verdict, FiledReport | None]:
-        label = secrets.token_hex(8)
-        body = {
-            "groupKey": recording.body.group_key,
-            "alerts": [_as_sent(_in_trial(a, label)) for a in recording.body.alerts],
-        }
-        seconds = self._settings.timeout.total_seconds() + _SPARE_SECONDS
-        if self._settings.judge != "none":
-            seconds *= 2
-        async with self._announced(case, recording, model, _in_trial(recording.graded, label)) as verdict:
+        seconds = self._seconds * (1 if self._settings.judge == "none" else 2)
+        async with self._briefed(case, recording, model) as (graded, body):
+            trial = trial_of(graded.labels) or ""
+            verdict = self._awaited[trial] = asyncio.get_running_loop().create_future()
             try:
+                await self._bed.bus.trial_cases.create(trial, TrialCase(case=case.id, alert=graded.id))
                 async with asyncio.timeout(seconds):
                     await self._post(body)
                     filed = await verdict
             except TimeoutError:
                 reason = f"no verdict within {seconds:g} s"
                 return Verdict(case=case.id, outcome=Outcome.INVESTIGATOR_ERROR, reason=reason), None
+            finally:
+                del self._awaited[trial]
         return filed.verdict, await self._bed.bus.reports.get(filed.incident)
 
+    async def investigate(self, case: Case, recording: Recording, model: str | None) -> FiledReport | None:
+        """The grader is not told of it."""
+        bus = self._bed.bus
+        async with self._briefed(case, recording, model) as (graded, body):
+            try:
+                async with asyncio.timeout(self._seconds):
+                    await self._post(body)
+                    alert = await until(lambda: bus.alerts.get(graded.id))
+                    return await until(lambda: bus.reports.get(alert.incident))
+            except TimeoutError:
+                return None
+
+    async def grade(self, case: Case, report: Report) -> Verdict:
+        self._grader = self._grader or asyncio.ensure_future(asyncio.to_thread(Grader, self._settings))
+        return await (await self._grader).before_hook(report, case.answer_key, case.contract)
+
     @asynccontextmanager
-    async def _announced(
-        self, case: Case, recording: Recording, model: str | None, graded: Alert
-    ) -> AsyncIterator[asyncio.Future[FiledVerdict]]:
-        """Tells the worker and the grader each its own half, for the length of the trial."""
-        bus, trial, snapshot = self._bed.bus, trial_of(graded.labels) or "", recording.snapshot
-        live = self._settings.kubeconfig is not None
-        brief = TrialBrief(
-            cluster=self._snapshots.grant(snapshot) if snapshot else None,
-            clock=now() if live else recording.clock,
-            contract=case.contract,
-            investigator=self._settings.investigator_name,
-            model=model,
-            live=live,
-            tape=recording.cassette.tape if recording.cassette else None,
-            record=self._record,
-            runbooks=recording.runbooks,
-            toolsets=toolsets_key(recording.toolsets),
-            prometheus=recording.prometheus,
-        )
-        self._awaited[trial] = asyncio.get_running_loop().create_future()
-        try:
-            await bus.trial_briefs.create(trial, brief)
-            await bus.trial_cases.create(trial, TrialCase(case=case.id, alert=graded.id))
-            yield self._awaited[trial]
-        finally:
-            del self._awaited[trial]
+    async def _briefed(
+        self, case: Case, recording: Recording, model: str | None
+    ) -> AsyncIterator[tuple[Alert, dict[str, Any]]]:
+        """Tells the worker its half of a new trial. Yields the graded alert, and the body to send."""
+        label = secrets.token_hex(8)
+        graded, alerts = _in_trial(recording.graded, label), [_in_trial(a, label) for a in recording.body.alerts]
+        access = self._snapshots.grant(recording.snapshot) if recording.snapshot else None
+        brief = brief_for(case, recording, model, self._settings, access, record=self._record)
+        await self._bed.bus.trial_briefs.create(trial_of(graded.labels) or "", brief)
+        yield graded, {"groupKey": recording.body.group_key, "alerts": [_as_sent(alert) for alert in alerts]}
         # Not when the run is being stopped: the worker would report the lost token as a failure.
-        if brief.cluster:
-            self._snapshots.revoke(brief.cluster)
+        if access:
+            self._snapshots.revoke(access)
 
     async def _post(self, body: dict[str, Any]) -> None:
         """Like Alertmanager, it tries again after a 5xx."""

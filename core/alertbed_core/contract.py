@@ -1,8 +1,8 @@
 """The section contract: which sections a report must have, may have and must not have."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from alertbed_core.schema import Authored, Text
 
@@ -19,7 +19,7 @@ class SectionRule(Authored):
         return {"instruction": data} if isinstance(data, str) or data is None else data
 
 
-Contract = Annotated[dict[Text, SectionRule], Field(min_length=1)]
+Contract = dict[Text, SectionRule]  # Empty: a plain answer to a question.
 
 DEFAULT_INSTRUCTIONS = {
     "Summary": "What is wrong and what it affects, in one or two sentences.",

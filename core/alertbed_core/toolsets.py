@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from alertbed_core.files import YamlFile
 from alertbed_core.schema import Authored, Data, Duration, OneOrMore, Text
@@ -149,7 +149,7 @@ class _McpEntry(ToolsetSpec):
 
 class _ToolsetFile(Authored):
     format: Literal[1] = 1
-    toolsets: Toolsets = {}
+    toolsets: dict[str, Annotated[ToolsetSpec, BeforeValidator(lambda spec: {} if spec is None else spec)]] = {}
     mcp_servers: dict[str, _McpEntry] = {}
 
 

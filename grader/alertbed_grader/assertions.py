@@ -7,11 +7,16 @@ from datetime import timedelta
 from pathlib import Path
 
 from alertbed_core.commands import run_command
-from alertbed_core.reports import Report
+from alertbed_core.reports import PLAIN_ANSWER, Report
 from alertbed_core.sections import to_markdown
 from alertbed_core.verdicts import Check
 from alertbed_grader.expectations import Assertion
 from alertbed_grader.section_checks import excerpt
+
+
+def report_text(report: Report) -> str:
+    """A plain answer has no heading that its writer chose."""
+    return report.sections[PLAIN_ANSWER] if list(report.sections) == [PLAIN_ANSWER] else to_markdown(report.sections)
 
 
 def _spelled(value: object) -> str:
@@ -66,4 +71,4 @@ async def check_assertion(assertion: Assertion, report: Report, folder: Path, ti
         return await _by_script(assertion.script, report, folder, timeout)
     if assertion.tool_called or assertion.tool_pattern or assertion.tool_params:
         return _on_tools(assertion, report)
-    return _on_text(assertion, to_markdown(report.sections))
+    return _on_text(assertion, report_text(report))

@@ -49,6 +49,7 @@ def _section_expectation(value: Any) -> bool | list[str]:
 Cause = Annotated[Term, AfterValidator(_one_of("causes"))]
 Action = Annotated[Term, AfterValidator(_one_of("actions"))]
 ObjectName = Annotated[str, AfterValidator(_object)]
+HookName = Annotated[str, AfterValidator(_hook_name)]
 SectionExpectation = Annotated[bool | list[str], PlainValidator(_section_expectation)]
 
 
@@ -109,16 +110,28 @@ class Assertion(Authored):
         return self
 
 
+class Verification(Authored):
+    """A script that looks at the live cluster once the investigator is done."""
+
+    script: Text
+    name: str = ""
+    status: int = 0
+
+
 class Expectations(Authored):
     expected_output: OneOrMore[Text] = []
     expected_sections: dict[Text, SectionExpectation] = {}
     ground_truth: GroundTruth | None = None
     assertions: list[Assertion] = []
+    verify: list[Verification] = []
     evaluation: Evaluation = Evaluation()
-    hook: Annotated[str, AfterValidator(_hook_name)] | None = None
+    # What a judge reads besides the report.
+    include_intermediate: bool = False
+    include_tool_calls: bool = False
+    hook: HookName | None = None
 
     @model_validator(mode="after")
     def _check_not_empty(self) -> Self:
-        if not (self.expected_output or self.expected_sections or self.ground_truth or self.assertions):
+        if not (self.expected_output or self.expected_sections or self.ground_truth or self.assertions or self.verify):
             raise ValueError("a case needs expected_output, expected_sections, ground_truth or assertions")
         return self

@@ -1,8 +1,9 @@
 """Grading, as a plain function. The first outcome that applies wins, in the order written here."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from alertbed_core.contract import Contract
 from alertbed_core.reports import Report
@@ -12,11 +13,12 @@ from alertbed_core.vocabulary import UNKNOWN
 from alertbed_grader.assertions import check_assertion
 from alertbed_grader.expectations import Expectations
 from alertbed_grader.grounding import check_citations, unrecorded_questions
-from alertbed_grader.judged_checks import Question, ask_judge, prose_questions, truth_questions
+from alertbed_grader.judged_checks import Question, ask_judge, judged_text, prose_questions, truth_questions
 from alertbed_grader.judges.judge import Judge, JudgeError
 from alertbed_grader.own_words import own_words
-from alertbed_grader.section_checks import check_sections, expectations_of
+from alertbed_grader.section_checks import check_not_empty, check_sections, expectations_of
 from alertbed_grader.truth_checks import check_diagnosis, check_facts, check_forbidden_actions
+from alertbed_grader.verification import NEEDS_CLUSTER, pending
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class AnswerKey:
     expectations: Expectations
     match: dict[str, str] | None = None
     folder: Path = Path()
+    about: Mapping[str, Any] = field(default_factory=dict)  # Further attributes of a hook's `test`.
 
 
 @dataclass
@@ -62,7 +65,7 @@ async def grade(
     findings = await _check_without_judge(report, key, contract, settings)
     await _check_with_judge(findings, report, key.expectations, settings, judge)
     outcome, reason = _outcome(findings, report, key.expectations, settings)
-    checks = [*findings.conduct, *findings.correctness]
+    checks = [*findings.conduct, *findings.correctness, *pending(key.expectations.verify)]
     is_wrong = outcome == Outcome.FAILED and _failure(
         c for c in checks if c.name in ("cause", "culprit", "distractors")
     )
@@ -77,6 +80,8 @@ async def _check_without_judge(report: Report, key: AnswerKey, contract: Contrac
     expected, truth = key.expectations, key.expectations.ground_truth
     sections = expected.expected_sections or expectations_of(contract)
     findings = _Findings([*check_sections(report.sections, sections), *check_citations(report)])
+    if not expected.expected_sections:
+        findings.conduct += check_not_empty(report.sections, contract)
     if truth:
         own = own_words(report)
         if report.diagnosis:
@@ -104,7 +109,7 @@ async def _check_with_judge(
     async def answers(questions: list[Question], loose: bool) -> list[Check]:
         try:
             if judge:
-                return await ask_judge(judge, report, questions, loose=loose)
+                return await ask_judge(judge, judged_text(report, expected), questions, loose=loose)
         except JudgeError as error:
             findings.broken = str(error)
         return [question.unanswered("the judge failed" if judge else "no judge is set") for question in questions]
@@ -131,4 +136,5 @@ def _outcome(findings: _Findings, report: Report, expected: Expectations, settin
         return Outcome.FAILED, failure
     if findings.broken:
         return Outcome.JUDGE_ERROR, findings.broken
-    return (Outcome.UNGRADED, findings.needs_judge) if findings.needs_judge else (Outcome.PASSED, "")
+    unchecked = findings.needs_judge or (NEEDS_CLUSTER if expected.verify else "")
+    return (Outcome.UNGRADED, unchecked) if unchecked else (Outcome.PASSED, "")

@@ -1,5 +1,7 @@
 """What only a judge can check: prose expectations, and the ground truth of a report without a diagnosis."""
 
+import json
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,6 +13,7 @@ from alertbed_core.workloads import ObjectRef
 from alertbed_grader.expectations import Expectations, GroundTruth
 from alertbed_grader.judges.judge import Judge, Ruling
 
+_OUTPUT_SHOWN = 2000  # Characters of each tool's answer.
 _WHOLE_STATEMENTS = {NO_FAULT: "Nothing is wrong now.", UNKNOWN: "The cause cannot be determined."}
 
 
@@ -55,9 +58,22 @@ def truth_questions(truth: GroundTruth, vocabulary: Vocabulary) -> Iterator[Ques
     return (question for question in questions if question.statements)
 
 
-async def ask_judge(judge: Judge, report: Report, questions: list[Question], *, loose: bool = False) -> list[Check]:
+def judged_text(report: Report, expected: Expectations) -> str:
+    extra = {}
+    if expected.include_intermediate:
+        extra["Said along the way"] = "\n\n".join(filter(None, report.replies[:-1]))
+    if expected.include_tool_calls:
+        extra["Tool calls"] = "\n\n".join(
+            f"It called {call.tool} with {json.dumps(call.arguments)}, and got ({call.status}):\n\n"
+            + textwrap.indent(call.output[:_OUTPUT_SHOWN], "    ")
+            for call in report.transcript
+        )
+    return "\n\n".join(filter(None, map(to_markdown, ({k: v for k, v in extra.items() if v}, report.sections))))
+
+
+async def ask_judge(judge: Judge, text: str, questions: list[Question], *, loose: bool = False) -> list[Check]:
     if not questions:
         return []
     statements = list(dict.fromkeys(statement for question in questions for statement in question.statements))
-    rulings = await judge.rule(to_markdown(report.sections), statements, loose=loose)
+    rulings = await judge.rule(text, statements, loose=loose)
     return [question.answered(dict(zip(statements, rulings, strict=True))) for question in questions]

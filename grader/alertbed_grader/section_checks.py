@@ -34,6 +34,15 @@ def _why_absent(sections: Mapping[str, str], title: str) -> str:
     return f"found {', '.join(map(repr, found)) or 'no sections'}" + (f"; nearest is {nearest[0]!r}" if nearest else "")
 
 
+def check_not_empty(sections: Mapping[str, str], contract: Contract) -> Iterator[Check]:
+    """Where every section is optional, a report still has to have one of them."""
+    titles = [title for title, rule in contract.items() if rule.presence != "prohibited"]
+    if titles and not any(rule.presence == "required" for rule in contract.values()):
+        found = [title for title in titles if find_section(sections, title) is not None]
+        reason = f"expected any of {', '.join(map(repr, titles))}; found {', '.join(map(repr, found)) or 'none'}"
+        yield Check(name="sections", passed=bool(found), reason=reason)
+
+
 def check_sections(sections: Mapping[str, str], expected: SectionExpectations) -> Iterator[Check]:
     for title, expectation in expected.items():
         name, body = f"section: {title}", find_section(sections, title)

@@ -1,16 +1,19 @@
-"""Where an attempt's evidence comes from: a tape, a snapshot or the live cluster."""
+"""Where an attempt's evidence comes from: a tape, mocks, a snapshot or the live cluster."""
 
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from alertbed_core.bus.trials import TrialBrief
+from alertbed_core.mocks import Mocks
 from alertbed_core.problem import Problem
 from alertbed_core.settings import Settings
-from alertbed_core.toolsets import Toolsets
+from alertbed_core.toolsets import BUILT_IN, Toolsets, ToolsetSpec, layered, read_toolsets
 from alertbed_investigator.tools.cluster import Cluster
+from alertbed_investigator.tools.command_tools import command_tool
 from alertbed_investigator.tools.library import Library
-from alertbed_investigator.tools.tapes import play
+from alertbed_investigator.tools.tapes import mocked_tools, play
+from alertbed_investigator.tools.tool import Tool
 from alertbed_investigator.tools.toolbox import Toolbox
 
 
@@ -19,6 +22,8 @@ class Sources:
         self._settings = settings
         self._library = Library(settings)
         self._trial_libraries = {key: Library(settings, own) for key, own in trial_toolsets.items()}
+        self._trial_toolsets = trial_toolsets
+        self._partial_libraries: dict[tuple[str, ...], Library] = {}
         self._live = Cluster()
 
     async def connect(self, cleanup: AsyncExitStack) -> None:
@@ -33,8 +38,29 @@ class Sources:
             cluster = await opened.enter_async_context(Cluster.recorded(brief.cluster))
         if brief and brief.prometheus:
             cluster = replace(cluster, prometheus=brief.prometheus)
+        if brief and brief.mocks:
+            library, defined = self._apart_from(brief.mocks, brief.toolsets or "")
+            toolbox = await library.open(problem, cluster, brief.runbooks, opened)
+            toolbox.tools |= mocked_tools(brief.mocks, defined)
+            return toolbox
         library = self._trial_libraries.get(brief.toolsets or "", self._library) if brief else self._library
         return await library.open(problem, cluster, brief.runbooks if brief else None, opened)
+
+    def _apart_from(self, mocks: Mocks, key: str) -> tuple[Library, list[Tool]]:
+        """A library of the toolsets that still run for real, and the command tools of those that do not."""
+        settings, own = self._settings, self._trial_toolsets.get(key, {})
+        built_in = {name: ToolsetSpec() for name in BUILT_IN}
+        specs = layered(built_in, *map(read_toolsets, settings.toolset_files), settings.toolsets, own)
+        mocked = {
+            name: spec
+            for name, spec in specs.items()
+            if spec.enabled and mocks.covers(name) and (name in BUILT_IN or spec.is_definition)
+        }
+        if (choice := (key, *mocked)) not in self._partial_libraries:
+            switched_off = {name: ToolsetSpec(enabled=False) for name in mocked}
+            self._partial_libraries[choice] = Library(settings, layered(own, switched_off))
+        defined = [command_tool(tool, spec, Cluster()) for spec in mocked.values() for tool in spec.tools]
+        return self._partial_libraries[choice], defined
 
     def _live_cluster_for(self, problem: Problem) -> Cluster:
         """Another cluster's alert gets no evidence, rather than that of a namesake in ours."""

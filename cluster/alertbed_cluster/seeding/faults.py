@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from alertbed_cluster.lab.images import STAGE
-from alertbed_cluster.seeding.recipe import MANIFEST_FILE, Recipe
+from alertbed_cluster.seeding.recipe import Recipe
 from alertbed_cluster.seeding.target import Target
 from alertbed_core.commands import run_command
 from alertbed_core.errors import InputError
@@ -59,33 +59,52 @@ async def _set_stage(target: Target, recipe: Recipe) -> None:
         await target.kubectl("rollout", "status", f"--namespace={recipe.stage}", "deployments,statefulsets", seconds)
 
 
+async def _seed(
+    target: Target, folder: Path, recipe: Recipe, on_healthy: Callable[[], object], undo: AsyncExitStack
+) -> None:
+    manifest = recipe.manifest(folder)
+    files = [f"--filename={path}" for path in (recipe.stage and STAGE, manifest) if path]
+    if target.lab:  # The node's events would tell of earlier faults.
+        await target.kubectl("delete", "--raw=/api/v1/namespaces/default/events")
+    if files:
+        await _refuse_to_overwrite(target, folder, files)
+        undo.push_async_callback(target.kubectl, "delete", "--ignore-not-found", "--timeout=300s", *files)
+    if recipe.stage:
+        await _set_stage(target, recipe)
+    on_healthy()
+    if manifest:
+        await target.kubectl(*_APPLY, "--field-manager=deploy", f"--filename={manifest}")
+    undo.push_async_callback(run_script, target, folder, recipe, "after_test")
+    await run_script(target, folder, recipe, "before_test")
+    if recipe.stop_kubelet and target.lab:
+        undo.push_async_callback(target.kubectl, "wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
+        undo.callback(target.lab.kubelet_off_file.unlink)
+        target.lab.kubelet_off_file.touch()
+
+
 @asynccontextmanager
 async def seeded(
     target: Target, folder: Path, recipe: Recipe, on_healthy: Callable[[], object] = lambda: None
 ) -> AsyncIterator[None]:
     """`on_healthy` is called between the stage and the fault."""
-    manifest = folder / MANIFEST_FILE
-    files = [f"--filename={path}" for path in (recipe.stage and STAGE, manifest.exists() and manifest) if path]
     undo = AsyncExitStack()
+
+    async def clean_up() -> None:
+        if not target.skip_cleanup:
+            await _to_its_end(undo.aclose())
+
     try:
-        if target.lab:  # The node's events would tell of earlier faults.
-            await target.kubectl("delete", "--raw=/api/v1/namespaces/default/events")
-        if files:
-            await _refuse_to_overwrite(target, folder, files)
-            undo.push_async_callback(target.kubectl, "delete", "--ignore-not-found", "--timeout=300s", *files)
-        if recipe.stage:
-            await _set_stage(target, recipe)
-        on_healthy()
-        if manifest.exists():
-            await target.kubectl(*_APPLY, "--field-manager=deploy", f"--filename={manifest}")
-        undo.push_async_callback(run_script, target, folder, recipe, "after_test")
-        await run_script(target, folder, recipe, "before_test")
-        if recipe.stop_kubelet and target.lab:
-            undo.push_async_callback(
-                target.kubectl, "wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s"
-            )
-            undo.callback(target.lab.kubelet_off_file.unlink)
-            target.lab.kubelet_off_file.touch()
+        if target.skip_setup:  # What the manifest names was not made here, so it is not deleted either.
+            on_healthy()
+            undo.push_async_callback(run_script, target, folder, recipe, "after_test")
+        else:
+            await _seed(target, folder, recipe, on_healthy, undo)
         yield
+    except InputError as cause:
+        try:
+            await clean_up()
+        except InputError as consequence:
+            raise SeedingError(f"{cause}\nCleaning up failed too: {consequence}") from None
+        raise
     finally:
-        await _to_its_end(undo.aclose())
+        await clean_up()

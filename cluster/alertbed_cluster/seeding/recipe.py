@@ -7,9 +7,16 @@ from typing import Literal
 from pydantic import Field, PositiveInt
 
 from alertbed_core.matchers import Matchers
-from alertbed_core.schema import Authored, Duration
+from alertbed_core.schema import Authored, Duration, Text
 
 MANIFEST_FILE = "manifest.yaml"
+
+
+class PortForward(Authored):
+    namespace: Text
+    service: Text
+    local_port: int = Field(ge=1, le=65535)
+    remote_port: int = Field(ge=1, le=65535)
 
 
 class Recipe(Authored):
@@ -17,6 +24,7 @@ class Recipe(Authored):
 
     match: Matchers | None = None
     stage: Literal["shop"] | None = None
+    apply_manifest: bool = True
     before_test: str | None = None
     after_alert: str | None = None
     after_test: str | None = None
@@ -24,9 +32,15 @@ class Recipe(Authored):
     cascade: PositiveInt = 1
     stop_kubelet: bool = False
     lab_only: bool = False
+    port_forwards: list[PortForward] = []
+
+    def manifest(self, folder: Path) -> Path | None:
+        """The file to apply, unless `before_test` sees to that itself."""
+        is_ours = self.apply_manifest and MANIFEST_FILE not in (self.before_test or "")
+        return folder / MANIFEST_FILE if is_ours and (folder / MANIFEST_FILE).exists() else None
 
     def seeds_anything(self, folder: Path) -> bool:
-        return bool(self.stage or self.before_test or self.stop_kubelet or (folder / MANIFEST_FILE).exists())
+        return bool(self.stage or self.before_test or self.stop_kubelet or self.manifest(folder))
 
     @property
     def needs_lab(self) -> bool:

@@ -6,7 +6,7 @@ import tempfile
 from asyncio.subprocess import PIPE
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from alertbed_cluster.lab.plan import Plan
@@ -20,6 +20,10 @@ class Target:
     kubeconfig: Path  # It holds this cluster's context and no other.
     program: Path
     lab: Plan | None = None
+    # For work on one case: its fault is there already, or is to stay.
+    skip_setup: bool = False
+    skip_cleanup: bool = False
+    variables: dict[str, str] = field(default_factory=dict)  # A case's own.
 
     @classmethod
     def of_lab(cls, plan: Plan) -> "Target":
@@ -44,8 +48,8 @@ class Target:
 
     def environment(self) -> dict[str, str]:
         """For scripts, hooks and agents: this cluster, and a kubectl to reach it with."""
-        path = os.pathsep.join([*os.get_exec_path(), str(self.program.parent)])
-        return {"KUBECONFIG": str(self.kubeconfig), "KUBERNETES_SERVICE_HOST": "", "PATH": path}
+        path = os.pathsep.join([*os.get_exec_path(os.environ | self.variables), str(self.program.parent)])
+        return self.variables | {"KUBECONFIG": str(self.kubeconfig), "KUBERNETES_SERVICE_HOST": "", "PATH": path}
 
     async def kubectl(self, *arguments: str | Path, check: bool = True) -> str:
         private = (f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent}/kubectl")

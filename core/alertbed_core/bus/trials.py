@@ -6,6 +6,7 @@ from pydantic import Field
 
 from alertbed_core.cassettes import Tape
 from alertbed_core.contract import Contract
+from alertbed_core.mocks import Mocks
 from alertbed_core.problem import Request
 from alertbed_core.schema import Data, Versioned
 from alertbed_core.toolsets import Runbook
@@ -30,6 +31,7 @@ class TrialBrief(Versioned):
     live: bool = False  # Read the cluster that the worker was started with.
     prometheus: str | None = Field(default=None, repr=False)  # Wins over the settings' and the snapshot's.
     tape: Tape | None = None
+    mocks: Mocks | None = None
     record: bool = False
     runbooks: list[Runbook] | None = None  # None: the built-in ones.
     # Only a key into what the worker was started with: no message can make it run a command.

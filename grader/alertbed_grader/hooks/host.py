@@ -18,7 +18,11 @@ from alertbed_grader.hooks.objects import Conversation, Test, TestResult, Trace
 class _Host:
     def __init__(self, test: Test) -> None:
         module, _, name = (test.hook or "").rpartition(".")
-        self._class = getattr(importlib.import_module(module), name)
+        loaded = importlib.import_module(module)
+        # agent-evaluation's guide names its class without the suffix that the class has.
+        self._class: Any = getattr(loaded, name, None) or getattr(loaded, f"{name}Hook", None)
+        if self._class is None:
+            raise AttributeError(f"the module {module} has no class {name}")
         if not any(hasattr(self._class, method) for method in ("pre_evaluate", "post_evaluate")):
             raise TypeError(f"{name} has neither pre_evaluate nor post_evaluate")
         self._instance: Any = None

@@ -25,7 +25,7 @@ class Test:
 
 
 class Conversation(list[tuple[str, str]]):
-    """("USER", the incident), then ("AGENT", the report as Markdown)."""
+    """For each turn: ("USER", the question or the incident), then ("AGENT", the answer or the report)."""
 
     @property
     def messages(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -14,8 +14,8 @@ from typing import Any
 from alertbed_core.processes import child_process, end_group
 from alertbed_core.redaction import redact
 from alertbed_core.reports import Report
-from alertbed_core.sections import to_markdown
 from alertbed_core.verdicts import Outcome, Override, Verdict
+from alertbed_grader.assertions import report_text
 from alertbed_grader.grading import AnswerKey
 
 _NOTHING_TO_OVERRIDE = (Outcome.INVESTIGATOR_ERROR, Outcome.SETUP_ERROR, Outcome.SKIPPED)
@@ -33,6 +33,7 @@ class HookSession:
         assert self._process and self._process.stdin and self._process.stdout  # noqa: PT018
         expected = self._key.expectations
         test = {"name": self._key.case, "expected_results": expected.expected_output, "hook": expected.hook}
+        test |= self._key.about
         try:
             async with asyncio.timeout(self._seconds):
                 self._process.stdin.write(json.dumps({"test": test, **request}).encode() + b"\n")
@@ -50,14 +51,17 @@ class HookSession:
         error = (await self._ask("pre_evaluate")).get("error") if self._process else None
         return Verdict(case=self._key.case, outcome=Outcome.SETUP_ERROR, reason=error) if error else None
 
-    async def after(self, verdict: Verdict, report: Report, asked: str) -> Verdict:
+    async def after(
+        self, verdict: Verdict, report: Report, asked: str, turns: Sequence[tuple[str, str]] = ()
+    ) -> Verdict:
+        """`turns` is the whole conversation, where there was more than `asked` and the report."""
         if not self._process or verdict.outcome in _NOTHING_TO_OVERRIDE:
             return verdict
         answer = await self._ask(
             "post_evaluate",
             result=verdict.outcome,
             reasoning=verdict.reason,
-            conversation=[("USER", asked), ("AGENT", to_markdown(report.sections))],
+            conversation=list(turns) or [("USER", asked), ("AGENT", report_text(report))],
             report=report.model_dump(mode="json"),
         )
         outcome: Outcome
@@ -82,12 +86,15 @@ class HookSession:
 
 
 @asynccontextmanager
-async def hook_session(key: AnswerKey, timeout: timedelta) -> AsyncIterator[HookSession]:
+async def hook_session(
+    key: AnswerKey, timeout: timedelta, variables: Mapping[str, str] | None = None
+) -> AsyncIterator[HookSession]:
+    """The hook knows of no cluster, unless `variables` name one."""
     if not key.expectations.hook:
         yield HookSession(key, timeout, None)
         return
     command = (sys.executable, "-P", "-m", "alertbed_grader.hooks.host", key.folder.absolute(), Path.cwd())
-    environment = os.environ | {"KUBECONFIG": os.devnull}
+    environment = {**os.environ, "KUBECONFIG": os.devnull, **(variables or {})}
     async with child_process(*command, stdin=PIPE, stdout=PIPE, env=environment, limit=64 << 20) as process:
         try:
             yield HookSession(key, timeout, process)

@@ -1,0 +1,1 @@
+"""Case folders: HolmesGPT's format, of which ours is an extension."""

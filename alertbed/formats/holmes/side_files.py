@@ -1,0 +1,89 @@
+"""The optional files beside a test_case.yaml that add to what the investigator is told."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, RootModel
+
+from alertbed_core.errors import InputError
+from alertbed_core.files import in_file, read_json, read_text, validate
+from alertbed_core.schema import Data, OneOrMore
+from alertbed_core.toolsets import Runbook
+
+M = TypeVar("M", bound=BaseModel)
+
+_ROLE = re.compile(r"\d+[_-](system|developer|user|assistant)\b.*\.md", re.I)
+
+
+class _Document(Data):
+    url: str
+
+
+class _Instructions(Data):
+    instructions: OneOrMore[str] = []
+    documents: OneOrMore[_Document] = []
+
+
+class _Message(Data):
+    model_config = ConfigDict(extra="allow")
+
+    role: str
+
+
+class _RunbookEntry(Data):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: str
+    title: str = ""
+    symptom: str = ""
+
+
+class _RunbookContent(Data):
+    instruction: str
+
+
+def _read(model: type[M], path: Path) -> M | None:
+    data = read_json(path) if path.exists() else None
+    return None if data is None else validate(model, data, in_file(path))
+
+
+def read_issue(folder: Path) -> dict[str, Any]:
+    issue = _read(RootModel[dict[str, Any]], folder / "issue_data.json")
+    return issue.root if issue else {}
+
+
+def background(folder: Path, issue: dict[str, Any]) -> Iterator[str]:
+    if issue:
+        yield f"What is on record about the issue:\n{json.dumps(issue, ensure_ascii=False)}"
+    if (others := _read(RootModel[list[Any]], folder / "issues_metadata.json")) and others.root:
+        yield f"Issues and changes on record:\n{json.dumps(others.root, ensure_ascii=False)}"
+    for name, heading in (("resource", "Instructions for this resource"), ("global", "Standing instructions")):
+        found = _read(_Instructions, folder / f"{name}_instructions.json") or _Instructions()
+        if lines := [*found.instructions, *(f"Read {document.url}" for document in found.documents)]:
+            yield "\n- ".join([f"{heading}:", *lines])
+
+
+def history(folder: Path) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = []
+    for path in sorted((folder / "conversation_history").glob("[!.]*.md")):
+        if not (named := _ROLE.fullmatch(path.name.replace("_", "-"))):
+            raise InputError(f"{path}: name it after its place and its speaker, like 01_user.md or 02_assistant.md")
+        messages.append({"role": named[1].lower(), "content": read_text(path)})
+    if not messages and (saved := _read(RootModel[list[_Message]], folder / "conversation_history.json")):
+        return [message.model_dump() for message in saved.root]
+    return messages
+
+
+def runbooks(folder: Path) -> list[Runbook]:
+    """An entry without its content is still listed, so that the investigator has to choose."""
+    catalog = _read(RootModel[list[_RunbookEntry]], folder / "runbook_catalog.json")
+    found = []
+    for entry in catalog.root if catalog else []:
+        content = _read(_RunbookContent, folder / f"runbook_content_{entry.id}.json")
+        description = ": ".join(filter(None, (entry.title, entry.symptom)))
+        text = content.instruction if content else "This runbook's text was not recorded."
+        found.append(Runbook(id=entry.id, description=description, text=text))
+    return found

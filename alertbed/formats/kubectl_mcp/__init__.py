@@ -1,0 +1,1 @@
+"""kubectl-mcp-server's suites, tasks and results."""
