@@ -1,0 +1,1 @@
+"""Recorded alerts, out of a bed and back in."""

@@ -1,0 +1,94 @@
+"""Sends recorded bodies one at a time, in order, each no sooner than its time."""
+
+import time
+from collections.abc import Callable, Iterable
+from datetime import datetime, timedelta
+from typing import Protocol
+
+from alertbed.replay.endpoint import RefusedError
+from alertbed.replay.notifications import Notification
+from alertbed_core.errors import BedError, InputError
+from alertbed_core.schema import Data, now
+
+_LONG_WAIT = 60
+
+
+class Target(Protocol):
+    passes_on_bad_alerts: bool
+
+    def send(self, notification: Notification, shift: timedelta) -> None: ...
+
+    def keep_alive(self) -> None:
+        """Called about once a second while there is nothing to send."""
+
+
+class Tally(Data):
+    bodies: int = 0  # That the target took.
+    alerts: int = 0
+    bad_alerts: int = 0
+    unreadable: int = 0  # Lines and alerts that could not be sent at all.
+    refused: int = 0  # Bodies.
+    retries: int = 0
+    seconds: float = 0
+
+    @property
+    def exit_status(self) -> int:
+        return InputError.exit_status if self.unreadable else 1 if self.refused else 0
+
+
+class Player:
+    def __init__(self, target: Target, speed: float | None, *, shift: bool, warn: Callable[[str], object]) -> None:
+        """With no speed, only times of arrival are kept to: alerts' own can lie months apart."""
+        self.tally = Tally()
+        self._target = target
+        self._speed = speed
+        self._shift = None if shift else timedelta(0)
+        self._warn = warn
+        self._origin: tuple[datetime, float] | None = None
+
+    def note_flaw(self, flaw: str) -> None:
+        self.tally.unreadable += 1
+        self._warn(flaw)
+
+    def play(self, notifications: Iterable[Notification]) -> None:
+        started = time.monotonic()
+        try:
+            for notification in notifications:
+                self._wait_for(notification)
+                self._send(notification)
+        finally:
+            self.tally.seconds = round(time.monotonic() - started, 2)
+
+    def _wait_for(self, notification: Notification) -> None:
+        moment = notification.received_at if self._speed is None else notification.moment
+        if moment is None or self._speed == 0:
+            return
+        # Every time counts from the first, so a slow answer does not delay all that follows.
+        first, started = self._origin = self._origin or (moment, time.monotonic())
+        due = started + (moment - first).total_seconds() / (self._speed or 1)
+        if (wait := due - time.monotonic()) > _LONG_WAIT:
+            self._warn(f"{notification.place} is due in {wait / 60:,.0f} min. --speed 0 does not wait.")
+        while (wait := due - time.monotonic()) > 0:
+            self._target.keep_alive()
+            time.sleep(min(wait, 1))
+
+    def _send(self, notification: Notification) -> None:
+        place, body = notification.place, notification.body
+        if self._shift is None and (moment := notification.moment):
+            self._shift = now() - moment
+        for rejection in body.rejected:
+            self.tally.bad_alerts += 1
+            tell = self._warn if self._target.passes_on_bad_alerts else self.note_flaw
+            tell(f"{place}: {rejection.reason}")
+        try:
+            self._target.send(notification, self._shift or timedelta(0))
+        except OverflowError:
+            self.note_flaw(f"{place}: --shift would move a time out of the calendar")
+        except RefusedError as refusal:
+            self.tally.refused += 1
+            self._warn(f"{place}: {refusal}")
+        except (BedError, InputError) as error:
+            raise type(error)(f"{error}\n{place} and all after it were not sent.") from None
+        else:
+            self.tally.bodies += 1
+            self.tally.alerts += len(body.alerts)

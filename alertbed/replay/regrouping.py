@@ -1,0 +1,61 @@
+"""The incidents of bodies that come with none, by the receiver's own rules."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from alertbed.replay.lines import IncidentLine
+from alertbed.replay.notifications import as_firing, in_webhook_form
+from alertbed_core.alerts import Alert, digest
+from alertbed_core.bus.messages import IncidentState
+from alertbed_core.matchers import matches
+from alertbed_core.settings import Settings
+from alertbed_core.workloads import Subject
+from alertbed_investigator.worker import MAX_ALERTS_SHOWN
+from alertbed_receiver.bodies import Body
+from alertbed_receiver.incidents import Roster, group_of
+
+
+@dataclass
+class _Incident:
+    id: str
+    began_at: datetime
+    roster: Roster
+    shown: list[Alert] = field(default_factory=list)
+
+
+class Regrouping:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._incidents: list[_Incident] = []
+        self._open: dict[str, _Incident] = {}  # By grouping key.
+        self._homes: dict[str, _Incident] = {}  # By alert id.
+
+    def add(self, body: Body) -> None:
+        newcomers: dict[str, list[Alert]] = defaultdict(list)
+        for alert in body.alerts:
+            if alert.id in self._homes:
+                self._homes[alert.id].roster.add([alert])
+            elif not any(matches(matchers, alert.labels) for matchers in self._settings.ignore):
+                newcomers[group_of(alert, body.group_key, self._settings)[0]].append(alert)
+        for key, alerts in newcomers.items():
+            home = self._open.get(key)
+            if not home or home.roster.is_closed_to(alerts, self._settings):
+                home = self._open_incident(key, alerts)
+            home.roster.add(alerts)
+            distinct = {alert.id: alert for alert in alerts}
+            home.shown += list(distinct.values())[: MAX_ALERTS_SHOWN - len(home.shown)]
+            self._homes |= dict.fromkeys(distinct, home)
+
+    def _open_incident(self, key: str, alerts: list[Alert]) -> _Incident:
+        name, began_at = digest(alerts[0].id), max(alert.starts_at for alert in alerts)
+        empty = IncidentState(id=name, group=key, subject=Subject(), due_at=began_at, began_at=began_at)
+        self._incidents.append(_Incident(name, began_at, Roster(empty)))
+        self._open[key] = self._incidents[-1]
+        return self._open[key]
+
+    def __iter__(self) -> Iterator[IncidentLine]:
+        for incident in self._incidents:
+            alerts = [in_webhook_form(alert.redacted()) for alert in as_firing(incident.shown)]
+            yield IncidentLine(id=incident.id, began_at=incident.began_at, alerts=alerts)
