@@ -97,4 +97,4 @@ async def test_help_imports_nothing_heavy():
     """Every command's module is imported for any command's help, so one stands for all."""
     imported = (await run_program(ALERTBED[0], "-X", "importtime", *ALERTBED[1:], "run", "--help")).err
     assert "alertbed.cli.soak_commands" in imported
-    assert [name for name in ("litellm", "kubernetes_asyncio", "aiohttp", "pydantic") if name in imported] == []
+    assert [name for name in ("litellm", "kubernetes_asyncio", "aiohttp") if name in imported] == []

@@ -1,0 +1,82 @@
+"""One investigation, from inside a test. No NATS and no service is started."""
+
+import asyncio
+import json
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from unittest import SkipTest
+
+from alertbed.runs.options import TrialOptions
+from alertbed.testing.assertions import Findings, explain_verdict
+from alertbed.testing.choices import CHOSEN
+from alertbed_core.errors import InputError
+from alertbed_core.files import read_text
+from alertbed_core.settings import Settings
+from alertbed_core.verdicts import Outcome
+
+__tracebackhide__ = True
+
+_NO_REPORT = (Outcome.SETUP_ERROR, Outcome.INVESTIGATOR_ERROR, Outcome.OUT_OF_BUDGET)
+
+
+def _findings(case: Path, options: TrialOptions, settings: Settings, *, graded: bool) -> Findings:
+    from alertbed.cases import load_case
+    from alertbed.runs.direct import direct_trials
+    from alertbed.runs.results import Result
+
+    loaded = load_case(case, settings)
+
+    async def run() -> Result:
+        async with direct_trials(settings, options, [loaded]) as trials:
+            return await trials.run(loaded)
+
+    # With a factory, the thread's current loop, which a plugin for async tests may have set, is left alone.
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        result = runner.run(run())
+    if result.outcome == Outcome.SKIPPED:
+        raise SkipTest(f"{loaded.id}: {result.reason}")
+    if result.outcome in _NO_REPORT or not result.report:  # Else assert_no_section would hold, of nothing.
+        raise AssertionError(f"there is no report to check. {explain_verdict(result)}")
+    return Findings._of(result.report, result if graded else None, settings.vocabulary.causes)
+
+
+def investigate(case: str | Path, *, investigator: str | None = None, model: str | None = None) -> Findings:
+    """Investigates a case, given by its folder or a bundled case's id."""
+    settings = CHOSEN.settings(investigator=investigator, model=model)
+    return _findings(Path(case), CHOSEN.trial_options(), settings, graded=True)
+
+
+def investigate_alert(
+    alert: Mapping[str, Any] | Path,
+    *,
+    snapshot: str | Path | None = None,
+    kubeconfig: str | Path | None = None,
+    investigator: str | None = None,
+    model: str | None = None,
+) -> Findings:
+    """Investigates an alert: its labels, a webhook body, or a file of one. `snapshot` names a case."""
+    from alertbed.cases import CASE_FILE, load_case
+    from alertbed.recordings import parse_alerts, snapshot_of
+
+    if snapshot and kubeconfig:
+        raise InputError("Give either snapshot or kubeconfig: an investigation reads one cluster.")
+    settings = CHOSEN.settings(investigator=investigator, model=model)
+    if isinstance(alert, Mapping):
+        is_labels = all(isinstance(value, str) for value in alert.values())
+        text, source = json.dumps([{"labels": dict(alert)}] if is_labels else dict(alert)), Path("the alert")
+    else:
+        text, source = read_text(Path(alert)), Path(alert)
+    parse_alerts(text, source)  # So that an error names the user's file, and not our copy.
+    options = CHOSEN.trial_options(kubeconfig)
+    options = TrialOptions(kubeconfig=None if snapshot else options.kubeconfig, context=options.context)
+    with tempfile.TemporaryDirectory(prefix="alertbed-") as scratch:
+        folder = Path(scratch)
+        (folder / CASE_FILE).write_text("expected_output: It is not graded")
+        (folder / "alert.json").write_text(text, encoding="utf-8")
+        if snapshot:
+            if not snapshot_of(case := load_case(Path(snapshot), settings)):
+                raise InputError(f"{case.folder}: this case has no snapshot")
+            (folder / "snapshot").symlink_to((case.folder / "snapshot").absolute())
+        return _findings(folder, options, settings.model_copy(update={"judge": "none"}), graded=False)
