@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from alertbed.ledger import Backlog
+from alertbed_core.bus.backlog import Backlog
 from alertbed_core.problem import Incident
 from alertbed_core.reports import Report
 from alertbed_core.schema import Authored, Data

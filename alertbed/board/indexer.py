@@ -2,20 +2,20 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
 from contextlib import aclosing
-from typing import Any, NoReturn, cast
+from typing import Any, NoReturn
 
 import structlog
-from nats.errors import Error as NatsError
 
 from alertbed.board.answers import Summary
 from alertbed.board.index import Index, Position, Row, Source, milliseconds
-from alertbed.ledger import Backlog, backlog
 from alertbed.text import one_line
+from alertbed_core.bus.backlog import Backlog, backlog
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.link import REQUEST_TIMEOUT, TROUBLE
 from alertbed_core.bus.messages import DeadLetter, FiledReport, FiledVerdict, IncidentState
-from alertbed_core.bus.stream import Stored, Stream
+from alertbed_core.bus.stream import Stream
 from alertbed_core.errors import explain
 
 log = structlog.get_logger()
@@ -97,18 +97,23 @@ class Indexer:
         last_failure = ""
         while True:
             try:
-                await self.catch_up()
+                await self._catch_up()
                 last_failure = ""
             except Exception as error:  # A page that falls behind says so, and must not take the bed down.
                 self._up_to_date = False
                 if explain(error) != last_failure and self._bus.client.is_connected:
-                    expected = isinstance(error, NatsError | TimeoutError)
+                    expected = isinstance(error, TROUBLE)
                     log.warning("the page is falling behind", error=explain(error), exc_info=not expected)
                 last_failure = explain(error)
             await asyncio.sleep(_PAUSE)
 
-    async def catch_up(self) -> None:
-        self._backlog = await backlog(self._bus)
+    async def _catch_up(self) -> None:
+        try:
+            async with asyncio.timeout(REQUEST_TIMEOUT):  # The bus itself would wait for JetStream without a word.
+                self._backlog = await backlog(self._bus)
+        except TROUBLE:
+            self._backlog = None
+            raise
         for source in _ROWS:
             await self._level(source, getattr(self._bus, source))
         self._up_to_date = True
@@ -140,8 +145,8 @@ class Indexer:
         self._up_to_date &= not is_far_behind
         values = stream.scan() if is_far_behind else stream.peek(start.revision)
         rows: list[Row] = []
-        async with aclosing(cast(AsyncGenerator[Stored[Any], None], values)) as reading:
-            async for stored in reading:
+        async with aclosing(values):
+            async for stored in values:
                 if stored.revision > end.revision:
                     break
                 rows.append(_ROWS[source](stored.value))

@@ -7,7 +7,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from aiohttp import web
-from nats.errors import Error as NatsError
 
 from alertbed.board.access import Access
 from alertbed.board.answers import Detail, Query
@@ -17,6 +16,7 @@ from alertbed.pages.rendering import content_policy, render
 from alertbed.pages.trail import trail_of
 from alertbed_core.alerts import digest
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.errors import InputError
 from alertbed_core.files import dotted, validate
 from alertbed_core.problem import Incident
@@ -126,7 +126,7 @@ class Routes:
             async with asyncio.timeout(_NATS_SECONDS):
                 graded, filed = await self._bus.verdicts.get(line.id), await self._bus.reports.get(line.id)
                 incident = filed.incident if filed else await self._gathered(line.id)
-        except (NatsError, TimeoutError):
+        except TROUBLE:
             raise away from None
         return Detail(
             summary=line,

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, closing
 
 import structlog
-from nats.errors import Error as NatsError
 from prometheus_client import Gauge
 
 from alertbed.board.access import Access
@@ -14,6 +13,7 @@ from alertbed.board.indexer import Indexer
 from alertbed.board.routes import Routes
 from alertbed.board.webhook import ReportWebhook
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.errors import BedError, InputError, explain
 from alertbed_core.service import Context
 from alertbed_core.settings import Settings, split_address
@@ -51,7 +51,7 @@ class PageService:
             webhook = ReportWebhook(bus, settings.report_webhook, settings.page_url, context.metrics)
             try:
                 await webhook.enrol()
-            except (NatsError, TimeoutError) as error:
+            except TROUBLE as error:
                 raise BedError(f"NATS did not create the consumer for report_webhook: {explain(error)}") from None
             jobs.append(webhook.run)
         return lambda: first_of(*(job() for job in jobs))

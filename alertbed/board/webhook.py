@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 import aiohttp
 import structlog
 from nats.aio.msg import Msg
-from nats.errors import Error as NatsError
 from nats.js import api
 from nats.js.errors import NotFoundError
 from prometheus_client import CollectorRegistry, Counter
@@ -15,6 +14,7 @@ from prometheus_client import CollectorRegistry, Counter
 from alertbed.board.chat import chat_message
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import MAX_BACKOFF, backoff
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.errors import explain
 from alertbed_core.tasks import honouring_cancellation
 
@@ -62,9 +62,9 @@ class ReportWebhook:
                     with honouring_cancellation():
                         [message] = await reader.fetch(1, timeout=2)
                     await self._handle(http, message)
-                except (NatsError, TimeoutError):  # Nothing is waiting, or NATS is away.
+                except TROUBLE:  # Nothing is waiting, or NATS is away.
                     await asyncio.sleep(0.2)
-                    with suppress(NatsError, TimeoutError):
+                    with suppress(*TROUBLE):
                         await self._enrol_again_if_lost()
                 except Exception as error:  # NATS will offer the verdict again.
                     log.exception("cannot post a report", error=explain(error))

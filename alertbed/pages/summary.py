@@ -53,11 +53,14 @@ def run_summary(run: Run) -> str:
     ]
     if run.unfinished:
         blocks.insert(1, f"**This run is not finished:** {counted(len(run.unfinished), 'trial')} to go.")
-    missed = sorted((r for r in run.results if r.outcome not in (Outcome.PASSED, Outcome.SKIPPED)), key=urgency)
+    if run.suites:
+        failed = [f"- {_code(suite.told())}" for suite in run.suites if not suite.passed]
+        blocks += [f"{len(run.suites) - len(failed)} of {len(run.suites)} suites passed.", "\n".join(failed[:10])]
+    missed = sorted((r for r in run.results if r.counts and r.outcome != Outcome.PASSED), key=urgency)
     if missed:
         lines = [_miss(run, result) for result in missed[:_MOST_LISTED]]
         if len(missed) > _MOST_LISTED:
             lines.append(f"- and {len(missed) - _MOST_LISTED} more, in `report.html`")
         blocks += [f"<details><summary>{counted(len(missed), 'trial')} did not pass</summary>", "\n".join(lines)]
         blocks.append("</details>")
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"

@@ -26,6 +26,8 @@ def hostile(kind, **fields):
         return hostile(next(choice for choice in inside if choice is not NoneType))
     if origin is list:
         return [hostile(inside[0])]
+    if origin is tuple:
+        return tuple(map(hostile, inside))
     if origin is dict:
         return {hostile(inside[0]): hostile(inside[1])}
     if origin:  # Annotated

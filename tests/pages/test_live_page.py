@@ -1,5 +1,6 @@
 """The live page and its API, on a real NATS."""
 
+import asyncio
 import socket
 from asyncio.subprocess import PIPE
 from pathlib import Path
@@ -129,11 +130,11 @@ async def test_the_page_outlives_an_outage_of_nats():
         await open_incident(bus, "before")
         await summary_once(page, lambda summary: summary["incidents"] == 1)
 
-        [process] = keeper.processes.values()
-        process.kill()
+        outage = asyncio.create_task(keeper.kill(*keeper.processes, downtime=3))
         away = await summary_once(page, lambda summary: summary["backlog"] is None)
         assert (away["incidents"], away["up_to_date"]) == (1, False)
 
+        await outage
         await summary_once(page, lambda summary: summary["up_to_date"])
         await open_incident(bus, "after")
         await summary_once(page, lambda summary: summary["incidents"] == 2)
