@@ -11,6 +11,7 @@ from alertbed_cluster.lab.programs import helm
 from alertbed_core.settings import Settings, load_settings
 from tests.deploy.commands import listening_port, unknown_settings
 from tests.deploy.files import CHART, DEPLOY, LEAST_VALUES, Dockerfile, check, render, values_file
+from tests.support.paths import ROOT
 
 pytestmark = pytest.mark.lab  # Helm comes from conda-forge, as the lab does.
 
@@ -92,6 +93,22 @@ def test_settings_of_every_shape_arrive_as_they_were_meant():
     assert data["toolsets.yaml"] == "toolsets: {}"
     text = '[sections]\nZ = "First."\nA = "Second."\n'
     assert render(settingsFile=text)["ConfigMap/alertbed-settings"]["data"] == {"alertbed.toml": text}
+
+
+def test_no_secret_setting_gets_into_the_config_map():
+    secret = {name for name, field in Settings.model_fields.items() if not field.repr}
+    assert "api_key" in secret
+    for name in secret - {"prometheus"}:  # Its URL is secret only if it holds a password.
+        with pytest.raises(AssertionError, match=f"settings.{name}: "):
+            render(settings={name: "x"})
+
+
+def test_the_guides_values_work():
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/deploy.md").read_text(), re.DOTALL)
+    objects = render(**yaml.safe_load("".join(examples)))
+    Path("alertbed.toml").write_text(objects["ConfigMap/alertbed-settings"]["data"]["alertbed.toml"])
+    assert load_settings().investigator_name == "llm"
+    assert kinds(objects, "Role", "ClusterRole").keys() == {"Role/shop/alertbed-bed", "Role/payments/alertbed-bed"}
 
 
 def test_a_change_replaces_the_pods_that_read_it_and_no_others():
@@ -178,6 +195,8 @@ def test_placement_scaling_and_an_ingress_pass_through():
     assert pod(objects, "investigator")["nodeSelector"] == {"pool": "tools"}
     assert variables(objects, "investigator")["A"] == "b"
     assert container(objects, "page")["image"] == f"registry.example.com/alertbed@sha256:{'0' * 64}"
+    assert variables(objects, "page")["ALERTBED_PAGE_URL"] == "https://bed.example.com"
+    assert not unknown_settings(variables(objects, "page"))
     (path,) = objects["Ingress/alertbed-page"]["spec"]["rules"][0]["http"]["paths"]
     assert f"Service/{path['backend']['service']['name']}" in objects
 
@@ -190,6 +209,7 @@ def test_placement_scaling_and_an_ingress_pass_through():
         ({"auth": {"existingSecret": "auth", "userKey": "user"}}, "both userKey and passwordKey"),
         ({"settings": {"api_key": "x"}}, "settings.api_key: .* `investigator.existingSecrets`"),
         ({"settingsFile": 'model = "m"\nwebhook_token = "x"'}, "settings.webhook_token: .* `auth`"),
+        ({"settingsFile": '[agent_headers]\nAuthorization = "x"'}, "settings.agent_headers"),
         ({"settings": {"model": "m"}, "settingsFile": "#"}, "not both"),
         ({"nats": {"external": {"url": "nats://me:secret@nats"}}}, "nats.external.existingSecret"),
         ({"nats": {"external": {"tlsSecret": "tls"}}}, "the bundled NATS has no TLS"),

@@ -55,7 +55,7 @@ imagePullPolicy: {{ $image.pullPolicy }}
 {{/* What every pod's spec has. Takes the root and the component's values. */}}
 {{- define "alertbed.pod" -}}
 {{- $root := first . -}}
-# A Service named alertbed-nats would otherwise become ALERTBED_NATS_* variables, among the settings.
+# The Service alertbed-nats would otherwise set ALERTBED_NATS_* variables, and that prefix is the settings'.
 enableServiceLinks: false
 securityContext: {{- toYaml $root.Values.podSecurityContext | nindent 2 }}
 {{- with $root.Values.imagePullSecrets }}
@@ -113,6 +113,17 @@ imagePullSecrets: {{- toYaml . | nindent 2 }}
 {{- else }}
 - {name: ALERTBED_ALLOW_UNAUTHENTICATED, value: "true"}
 {{- end }}
+{{- end }}
+
+{{/* Takes the root and a setting's name. In a file, that is a key or a table. */}}
+{{- define "alertbed.isSet" -}}
+{{- $values := (first .).Values }}
+{{- $inFile := regexMatch (printf `(?m)^\s*(%[1]s\s*[=.]|\[%[1]s\])` (last .)) $values.settingsFile }}
+{{- if or $inFile (hasKey $values.settings (last .)) }}true{{ end }}
+{{- end }}
+
+{{- define "alertbed.ingressUrl" -}}
+{{ with .Values.page.ingress }}{{ if .enabled }}http{{ if .tlsSecret }}s{{ end }}://{{ .host }}{{ end }}{{ end }}
 {{- end }}
 
 {{- define "alertbed.hasCases" -}}

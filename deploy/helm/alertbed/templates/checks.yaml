@@ -17,11 +17,11 @@
 {{- end }}
 {{- $elsewhere := dict
   "api_key" "investigator.existingSecrets" "judge_api_key" "grader.existingSecrets"
-  "report_webhook" "page.existingSecrets" "cases" "cases"
+  "agent_headers" "investigator.existingSecrets" "report_webhook" "page.existingSecrets" "cases" "cases"
   "webhook_token" "auth" "webhook_user" "auth" "webhook_password" "auth" "allow_unauthenticated" "auth"
-  "nats" "nats.external" "listen" "receiver.service" }}
+  "nats" "nats.external" "listen" "receiver.service" "page_listen" "page.service" }}
 {{- range $name, $place := $elsewhere }}
-{{- if or (hasKey $.Values.settings $name) (regexMatch (printf "(?m)^%s\\s*=" $name) $.Values.settingsFile) }}
+{{- if include "alertbed.isSet" (list $ $name) }}
 {{- fail (printf "settings.%s: the settings are a ConfigMap that every service reads. Use the chart's `%s` for this." $name $place) }}
 {{- end }}
 {{- end }}

@@ -53,6 +53,9 @@ spec:
             {{- if has $name (list "receiver" "page") }}
             {{- include "alertbed.authVariables" $ | trim | nindent 12 }}
             {{- end }}
+            {{- if and (eq $name "page") $own.ingress.enabled (not (include "alertbed.isSet" (list $ "page_url"))) }}
+            - {name: ALERTBED_PAGE_URL, value: {{ include "alertbed.ingressUrl" $ | quote }}}
+            {{- end }}
             {{- with $own.env }}{{ toYaml . | nindent 12 }}{{ end }}
           {{- with $own.existingSecrets }}
           envFrom:
