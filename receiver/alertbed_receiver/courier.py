@@ -15,6 +15,7 @@ _PARCEL_BYTES = 256 << 10
 _MAX_BYTES_IN_HAND = 16 << 20
 _CROWD = 4  # So many bodies at once mean that senders are queueing.
 _CALM_SECONDS = 0.1
+_BUSY_SHARE = 1 / 3
 
 
 @dataclass
@@ -55,11 +56,14 @@ class Courier:
                 await self._stored.wait()
         self._stored.clear()
 
-    async def calm(self, at_most: float) -> None:
-        """Waits until no senders are queueing."""
-        deadline = time.monotonic() + at_most
-        while (wait := min(self._crowded_at + _CALM_SECONDS, deadline) - time.monotonic()) > 0:  # noqa: ASYNC110
-            await asyncio.sleep(wait)
+    async def calm(self, cpu_seconds: float) -> None:
+        """Waits while queueing senders keep this process busy, but only until they have used so much of it."""
+        used, limit = time.process_time(), time.process_time() + cpu_seconds
+        while used < limit and time.monotonic() < self._crowded_at + _CALM_SECONDS:
+            await asyncio.sleep(_CALM_SECONDS)
+            before, used = used, time.process_time()
+            if used - before < _CALM_SECONDS * _BUSY_SHARE:
+                return
 
     async def _send_all(self) -> None:
         try:

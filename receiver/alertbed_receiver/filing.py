@@ -24,7 +24,7 @@ from alertbed_receiver.incidents import Roster
 
 log = structlog.get_logger()
 
-_REQUESTS_AT_ONCE = 32
+_REQUESTS_AT_ONCE = 16
 
 
 @dataclass

@@ -26,8 +26,9 @@ from alertbed_receiver.journal import Journal, waiting_parcels
 
 log = structlog.get_logger()
 
-_ROUND_BYTES = 1 << 20
-_GROUPS_AT_ONCE = 64
+# Larger rounds would cost memory and keep senders waiting, and save little.
+_ROUND_BYTES = 512 << 10
+_GROUPS_AT_ONCE = 32
 _POLL_SECONDS = 0.1  # For bodies that another receiver stored.
 _GIVE_WAY = 9  # While senders queue, intake gets this many times the processor time that grouping took.
 
@@ -96,7 +97,7 @@ class Grouper:
                 await asyncio.sleep(1)
                 continue
             if found_work:
-                await courier.calm(at_most=(time.process_time() - started) * _GIVE_WAY)
+                await courier.calm(cpu_seconds=(time.process_time() - started) * _GIVE_WAY)
             else:
                 await courier.news(at_most=_POLL_SECONDS)
 

@@ -2,11 +2,14 @@ import asyncio
 from datetime import timedelta
 
 import pytest
+import trustme
 
+from alertbed.bed.nats_binary import nats_server_binary
+from alertbed.bed.nats_server import NatsServer
 from alertbed_core.bus.connection import connect
 from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import ArmedCases, Ticket
-from alertbed_core.errors import BedError
+from alertbed_core.errors import BedError, InputError
 from alertbed_core.settings import Settings
 from tests.support.waiting import eventually
 
@@ -81,3 +84,84 @@ async def test_a_cancellation_is_never_lost_among_replies(bus):
         asking.cancel()
         await asyncio.wait([asking], timeout=20)
         assert asking.cancelled()
+
+
+async def test_a_write_whose_answer_was_lost_counts_once(bus, monkeypatch):
+    ask, lost = bus.link.ask, []
+
+    async def lose_the_first_answer(subject, *arguments):
+        answer = await ask(subject, *arguments)
+        if subject.startswith(bus.armed.prefix) and not lost:
+            lost.append(answer)
+            raise TimeoutError
+        return answer
+
+    monkeypatch.setattr(bus.link, "ask", lose_the_first_answer)
+    await bus.armed.update("k", lambda found: ArmedCases(folders=[*(found.folders if found else []), "once"]))
+    assert (len(lost), (await bus.armed.get("k")).folders) == (1, ["once"])
+
+
+async def test_reading_ahead_skips_nothing_among_gaps(bus):
+    for number in range(300):
+        await bus.armed.append(f"k{number}", ArmedCases())
+    kept = [revision for revision in range(1, 301) if revision < 100 or revision % 7 in (0, 1)]
+    for revision in set(range(1, 301)) - set(kept):
+        await bus.armed.remove(revision)
+    assert [stored.revision async for stored in bus.armed.peek()] == kept
+
+
+async def test_work_that_nats_will_never_send_again_is_still_done(bus, monkeypatch):
+    """The consumer claims to be past it, as after a kill that kept its state and lost the stream's."""
+    handled, stop, api = [], asyncio.Event(), bus.link.api
+
+    async def handle(ticket):
+        handled.append(ticket.incident)
+
+    async def past_the_first(path, **request):
+        answer = await api(path, **request)
+        return answer | {"delivered": {"stream_seq": 1}} if path.startswith("CONSUMER.INFO") else answer
+
+    monkeypatch.setattr(bus.link, "api", past_the_first)
+    monkeypatch.setattr(Consumer, "_share_of", lambda *_: 0)
+    for name in ("stray", "waiting"):
+        await bus.tickets.create(name, Ticket(incident=name, round=0))
+    working = Consumer(bus.tickets, "w", handle, concurrency=1, ack_wait=timedelta(seconds=1))
+    running = asyncio.create_task(working.run(stop))
+
+    async def is_cleared():
+        return await bus.tickets.keys() == {"waiting"}
+
+    await eventually(is_cleared)
+    stop.set()
+    await running
+    assert handled == ["stray"]
+
+
+async def test_a_client_certificate_opens_a_server_that_demands_one(tmp_path):
+    authority = trustme.CA()
+    certificate = authority.issue_cert("127.0.0.1")
+    files = {"ca": authority.cert_pem, "cert": certificate.cert_chain_pems[0], "key": certificate.private_key_pem}
+    for name, contents in files.items():
+        contents.write_to_path(tmp_path / name)
+    tls = {f"{name}_file": name for name in files} | {"verify": True, "timeout": 30}
+    server = NatsServer("NATS", nats_server_binary(Settings()), tmp_path, {"tls": tls})
+    settings = Settings(nats_ca="ca", nats_certificate="cert", nats_key="key")
+    async with server.running(), connect(f"tls://127.0.0.1:{server.port}", settings) as bus:
+        assert await bus.armed.create("k", ArmedCases())
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"replicas": 3}, "single server"),
+        ({"nats_ca": "missing"}, "nats_ca: there is no file"),
+        ({"nats_ca": "junk"}, "nats_ca: .*junk cannot be read as PEM"),
+        ({"nats_certificate": "junk"}, "nats_certificate: .*junk with its key cannot be read"),
+        ({"nats_credentials": "junk"}, "junk is no .creds file"),
+    ],
+)
+async def test_a_wrong_setting_is_named(nats, tmp_path, settings, cause):
+    (tmp_path / "junk").write_text("junk")
+    with pytest.raises(InputError, match=cause):
+        async with connect(nats[0], Settings(**settings)):
+            pass

@@ -1,9 +1,11 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from alertbed_core.schema import now
-from alertbed_receiver.bodies import NotAlertsError, parse_body
+from alertbed_receiver.bodies import NotAlertsError, count_if_plain, parse_body
 from tests.support.alerts import alert, body
 
 
@@ -62,3 +64,26 @@ def test_half_an_emoji_costs_one_character():
 def test_what_is_not_alerts_is_refused_whole(text):
     with pytest.raises(NotAlertsError):
         parse(text)
+
+
+TIMES = st.builds(
+    "{}-{:02}-{:02}T{:02}:00:{}{}".format,
+    st.sampled_from(["0000", "0001", "2023", "2024", "9999"]), st.integers(0, 13), st.integers(27, 32),
+    st.sampled_from([0, 23, 24]), st.sampled_from(["00", "60", "59.123456789"]),
+    st.sampled_from(["Z", "-23:59", "+24:00", ""]),
+)  # fmt: skip
+ODD = st.sampled_from([None, "", 1, "x", {}, [], {"a": ""}, {"a": []}, {"a": "b"}, "resolved"])
+
+
+@settings(max_examples=200)
+@given(
+    st.dictionaries(st.sampled_from(["startsAt", "endsAt"]), TIMES, max_size=1)
+    | st.dictionaries(st.sampled_from([*alert(), "fingerprint"]), ODD, max_size=2)
+)
+def test_the_quick_check_never_accepts_what_the_full_one_rejects(fields):
+    text = json.dumps(body(alert() | fields))
+    assert count_if_plain(text) in (None, len(parse(text).alerts))
+
+
+def test_a_recorded_body_passes_the_quick_check():
+    assert count_if_plain(json.dumps(body(alert(), alert(ends=1)))) == 2

@@ -5,13 +5,15 @@ from datetime import timedelta
 import pytest
 from prometheus_client import CollectorRegistry
 
+from alertbed.ledger import alert_states
+from alertbed_core.bus.messages import Lease
 from alertbed_core.bus.stream import Stream
 from alertbed_core.schema import now
 from alertbed_receiver.archive import stored_bodies
 from alertbed_receiver.grouping import Grouper
 from alertbed_receiver.retention import forget_finished, forget_unused_blobs
 from tests.support.alerts import alert, body, pod
-from tests.support.pipeline import store
+from tests.support.pipeline import post, store
 
 NO_WORKLOAD = {"pod": None, "uid": None}
 
@@ -93,6 +95,35 @@ async def test_ignored_and_rejected_alerts_are_accounted_for(pipeline):
 async def test_a_stored_body_counts_as_pending_before_it_is_grouped(pipeline, bus):
     await store(bus, body(alert()))
     assert (await pipeline.ledger()).states["pending"] == 1
+
+
+async def test_several_receivers_find_the_incidents_that_one_would(pipeline):
+    """Each flap is in order only if no receiver runs ahead of another."""
+    webhooks = []
+    for _ in range(3):
+        await pipeline.start("receiver")
+        webhooks.append(pipeline.webhook)
+    spells = [(start, start + 20) for start in (0, 22, 60, 82, 104, 200)]
+    sent = [body(alert(starts=start, ends=end)) for start, ended in spells for end in (None, ended)]
+    for webhook, each in zip(itertools.cycle(webhooks), sent):
+        assert (await post(webhook, each))[0] == 200
+    await pipeline.send()
+    assert [line.alerts for line in (await pipeline.ledger()).incident_list] == [2, 3, 1]
+
+
+async def test_another_receiver_takes_over_from_one_that_died(pipeline, bus):
+    await bus.leases.create("grouping", Lease(holder="dead"))
+    await pipeline.start("receiver")
+    await pipeline.send(body(alert()))
+    assert (await pipeline.ledger()).incidents == 1
+
+
+async def test_an_alert_sent_in_two_groups_has_one_incident(pipeline, bus):
+    await pipeline.start("receiver")
+    await pipeline.send(*(body(alert(**NO_WORKLOAD), groupKey=key) for key in "ab"))
+    [incident] = [stored.value async for stored in bus.incidents.scan()]
+    [alert_id] = incident.members
+    assert await alert_states(bus, pipeline.settings()) == {alert_id: ("pending", incident.id)}
 
 
 async def test_copies_that_race_agree(pipeline, bus):

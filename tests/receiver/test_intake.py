@@ -1,3 +1,4 @@
+import asyncio
 import gzip
 import io
 import json
@@ -6,16 +7,12 @@ import signal
 import aiohttp
 import pytest
 
+from alertbed.ledger import backlog
 from alertbed_core.errors import InputError
 from alertbed_receiver.bodies import MAX_BODY_BYTES
 from tests.support.alerts import alert, body, pod
-from tests.support.pipeline import post
+from tests.support.pipeline import metrics_of, post, status_of, store
 from tests.support.waiting import eventually
-
-
-async def status_of(url):
-    async with aiohttp.ClientSession() as http, http.get(url) as response:
-        return response.status
 
 
 async def test_a_body_of_the_largest_size_is_stored_and_one_byte_more_is_refused(pipeline):
@@ -84,6 +81,8 @@ async def test_without_nats_the_answer_is_503(pipeline, nats):
     await eventually(is_unready)
     assert (await post(pipeline.webhook, body(alert())))[0] == 503
     assert await status_of(f"{url}/healthz") == 200
+    metrics = await metrics_of(url)
+    assert (metrics["alertbed_nats_connected"], metrics['alertbed_webhooks_total{code="503"}']) == (0, 1)
 
 
 async def test_a_server_that_does_not_confirm_gives_503(pipeline, nats):
@@ -104,3 +103,35 @@ async def test_a_full_backlog_refuses_and_evicts_nothing(pipeline):
     await pipeline.start("investigator")
     ledger = await pipeline.ledger(lambda found: found.states["pending"] == 0)
     assert ledger.states["reported"] == statuses.count(200)
+
+
+async def test_finished_work_never_fills_the_backlog(pipeline):
+    await pipeline.start("receiver", "investigator", max_backlog=2)
+    for number in range(10):
+        await pipeline.send(body(alert(pod=pod(0, f"app{number}"))))
+    await pipeline.ledger(lambda found: found.reports == 10)
+
+
+async def test_bodies_that_arrive_together_share_a_write(pipeline, bus):
+    await pipeline.start("receiver")
+    answers = await asyncio.gather(*(post(pipeline.webhook, body(alert(pod=pod(n)))) for n in range(50)))
+    assert answers == [(200, {"accepted": 1, "rejected": 0, "reasons": []})] * 50
+    assert await bus.deliveries.last_revision() < 50
+    assert (await pipeline.ledger()).alerts == 50
+
+
+async def test_each_stage_shows_its_backlog(pipeline, bus):
+    await pipeline.start("receiver", "investigator")
+    await pipeline.send(body(alert()))
+    await pipeline.ledger(lambda found: found.reports)
+    await pipeline.stop()
+    await pipeline.start("receiver")
+    await pipeline.send(body(alert(pod=pod(0, "a")), alert(pod=pod(0, "b"), severity="critical")))
+    metrics = await metrics_of(pipeline.urls["receiver"])
+    await pipeline.stop()
+    await store(bus, body(), body(), body())
+
+    stages = [f'{{stage="{stage}"}}' for stage in ("bodies", "incidents", "reports")]
+    assert [metrics[f"alertbed_backlog{stage}"] for stage in stages] == [0, 2, 1]
+    assert [metrics[f"alertbed_backlog_age_seconds{stage}"] > 0 for stage in stages] == [False, True, True]
+    assert dict(await backlog(bus)) == {"bodies": 3, "incidents": 2, "reports": 1}

@@ -21,6 +21,17 @@ async def post(url, sent, **options):
         return response.status, await response.json()
 
 
+async def status_of(url):
+    async with aiohttp.ClientSession() as http, http.get(url) as response:
+        return response.status
+
+
+async def metrics_of(url):
+    async with aiohttp.ClientSession() as http, http.get(f"{url}/metrics") as response:
+        lines = [line.rpartition(" ") for line in (await response.text()).splitlines() if not line.startswith("#")]
+    return {series: float(value) for series, _, value in lines}
+
+
 async def store(bus, *bodies):
     """Leaves each body waiting, as intake does."""
     for sent in bodies:

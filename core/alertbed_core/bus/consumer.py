@@ -216,16 +216,19 @@ class Consumer(Generic[M]):
             earlier = acknowledged
             acknowledged = state["ack_floor" if state["num_ack_pending"] else "delivered"]["stream_seq"]
             if info["config"]["retention"] == "workqueue":
-                await self._clear_strays(stream, min(earlier, acknowledged))
+                await self._clear_strays(lane, min(earlier, acknowledged))
 
-    async def _clear_strays(self, stream: Stream[M], acknowledged: int) -> None:
+    async def _clear_strays(self, lane: _Lane[M], acknowledged: int) -> None:
         """A killed server can remember an acknowledgement and forget the deletion, or the other way round.
 
         It would never send such a message again, so we handle it once more and delete it ourselves.
         """
+        stream = lane.stream
         async for stored in stream.peek():
             if stored.revision > acknowledged:
                 return
+            if stored.revision in lane.in_hand:
+                continue
             try:
                 async with self._places:
                     await asyncio.ensure_future(self._handle(stored.value))

@@ -34,6 +34,7 @@ PATIENCE = 60  # How long a command waits for JetStream to come back. A service 
 TROUBLE = (NatsError, TimeoutError)  # What any request may raise.
 
 NO_SUCH_STREAM = 10059
+_REFUSAL = re.compile("authorization violation|certificate verify failed|bad certificate|certificate required", re.I)
 _NOT_STORED = 10077
 # No leader, too few nodes, or a stream or consumer that is still being restored.
 _PASSING = {10005, 10008, 10009, 10023, NO_SUCH_STREAM, 10118, 10119}
@@ -104,13 +105,13 @@ class Link:
 
     async def open(self, url: str, settings: Settings) -> None:
         shown, errors = without_credentials(url), list[Exception]()
-        refused = asyncio.Event()
+        refusal: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
 
         async def on_error(error: Exception) -> None:
             errors[:] = [error]
             log.debug("NATS error", error=explain(error))
-            if isinstance(error, ssl.SSLCertVerificationError) or "authorization violation" in str(error).lower():
-                refused.set()
+            if _REFUSAL.search(str(error)) and not refusal.done():
+                refusal.set_result(error)
 
         connecting = self.client.connect(
             [server if "://" in server else f"nats://{server}" for server in re.split(r"\s*,\s*", url)],
@@ -124,13 +125,13 @@ class Link:
         )
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
-                await first_of(connecting, refused.wait())
+                refused = await first_of(connecting, refusal)
         except (NatsError, OSError, ValueError) as error:
             if not errors and not isinstance(error, TimeoutError):
                 raise InputError(f"--nats {shown}: {error}. Write it like nats://127.0.0.1:4222") from None
             raise NatsAwayError(f"Cannot reach NATS at {shown}: {explain([error, *errors][-1])}") from None
-        if not self.client.is_connected:
-            raise BedError(f"Cannot reach NATS at {shown}: {explain(errors[-1])}. Check the credentials and nats_ca.")
+        if refused:
+            raise BedError(f"Cannot reach NATS at {shown}: {explain(refused)}. Check the credentials and nats_ca.")
         self._is_open = True
         await self.client.subscribe(f"{self._inbox}.*", cb=self._on_reply)
 
