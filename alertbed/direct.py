@@ -44,6 +44,7 @@ async def _brief(case: Case | None, settings: Settings, opened: AsyncExitStack) 
         brief.cluster = (await opened.enter_async_context(SnapshotServer.start())).grant(recording.snapshot)
     brief.clock, brief.runbooks, brief.toolsets = recording.clock, recording.runbooks, _OF_THE_CASE
     brief.tape = recording.cassette.tape if recording.cassette else None
+    brief.mocks = recording.mocks
     if not (brief.cluster or brief.tape or brief.mocks):
         raise InputError(f"{case.folder}: this case has no recorded evidence")
     return brief, recording.toolsets
@@ -133,12 +134,20 @@ async def serve_mcp(
         brief, toolsets = await _brief(case, settings, opened)
         sources = Sources(settings, {_OF_THE_CASE: toolsets})
         await sources.connect(opened)
-        toolbox = await sources.toolbox(_problem(brief), brief, opened)
+        toolbox = await sources.toolbox(problem := _problem(brief), brief, opened)
+
+        def keep_up() -> None:
+            """A session may last for days."""
+            if brief.live:
+                problem.clock = problem.incident.alerts[0].starts_at = now()
+            if not trail:
+                toolbox.transcript.clear()
+
         if behind:
             loan = await opened.enter_async_context(lend_cluster(toolbox))
             serve = partial(proxy, *behind, cluster_variables(loan, toolbox, temporary_folder(opened)), toolbox)
         else:
-            serve = partial(serve_tools, toolbox, settings.max_tool_output)
+            serve = partial(serve_tools, toolbox, settings.max_tool_output, before_call=keep_up)
         try:
             await serve(connection)
         except BedError as error:

@@ -25,7 +25,9 @@ class InvestigationError(Exception):
 
 async def investigate(investigator: Investigator, problem: Problem, toolbox: Toolbox, timeout: timedelta) -> Report:
     started, toolbox.deadline = time.monotonic(), now() + timeout
-    problem = problem.model_copy(update={"request": Request(**redact(problem.request.model_dump()))})
+    # The question stays as it was asked: a task may well say which password to set.
+    context = redact(problem.request.model_dump(exclude={"question"}))
+    problem = problem.model_copy(update={"request": Request(question=problem.request.question, **context)})
 
     def completed(report: Report) -> Report:
         report.sections = {title: redact_text(body) for title, body in report.sections.items()}

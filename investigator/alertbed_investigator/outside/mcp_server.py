@@ -1,7 +1,7 @@
 """A toolbox as an MCP server, through the official SDK."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -36,7 +36,9 @@ def _shortened(text: str, max_bytes: int) -> str:
     return cap((compact_log(text, max_bytes) if is_long_log else "") or text, max_bytes)
 
 
-async def serve_tools(toolbox: Toolbox, max_output: int, connection: Connection) -> None:
+async def serve_tools(
+    toolbox: Toolbox, max_output: int, connection: Connection, before_call: Callable[[], object] = lambda: None
+) -> None:
     async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
         offers = [
             types.Tool(
@@ -50,6 +52,7 @@ async def serve_tools(toolbox: Toolbox, max_output: int, connection: Connection)
         return types.ListToolsResult(tools=offers)
 
     async def call_tool(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
+        before_call()
         call = await toolbox.call(asked.name, asked.arguments or {})
         text = await asyncio.to_thread(_shortened, call.output, max_output)
         call.shown, call.data = None if text == call.output else text, None

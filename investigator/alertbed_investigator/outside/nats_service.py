@@ -26,7 +26,7 @@ _NAME_IN_USE = 10058
 _LEFTOVERS_SECONDS = 86400  # For what a crashed worker left behind, and for answers that came too late.
 _ROOM_FOR_HEADERS = 4096
 _LONGEST_PAUSE = 0.5
-_SHARE_OF_THE_TIME = 0.95  # The rest is for telling a slow service from an absent one.
+_SECONDS_TO_LOOK = 3  # Before the deadline, to tell a slow service from an absent one.
 
 
 class NatsAgent(Agent):
@@ -87,8 +87,9 @@ class NatsAgent(Agent):
         try:
             await self._js.purge_stream(TASKS, subject=subject)  # Nobody waits for an earlier attempt's answer.
             queued = await self._js.publish(subject, self._fitted(task))
+            left = (task.deadline - now()).total_seconds()
             with suppress(TimeoutError):
-                async with asyncio.timeout(_SHARE_OF_THE_TIME * (task.deadline - now()).total_seconds()):
+                async with asyncio.timeout(max(left - _SECONDS_TO_LOOK, left / 2)):
                     return await self._reply(reply_to, toolbox)
             delivered = (await self._js.consumer_info(TASKS, self._name)).delivered
             if not delivered or delivered.stream_seq < queued.seq:

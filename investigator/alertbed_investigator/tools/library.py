@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,15 @@ def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
 
     transformers = merge_transformers(spec.transformers, tool.transformers, spec.tool_transformers.get(tool.name, []))
     return replace(tool, run=run, transformers=transformers)
+
+
+def _metrics_tools(url: str, headers: dict[str, str], problem: Problem) -> list[Tool]:
+    """Each call reads the problem's clock again, as `alertbed mcp` keeps it running."""
+
+    async def run(position: int, arguments: dict[str, Any]) -> Output:
+        return await PrometheusTools(url, headers, problem).tools()[position].run(arguments)
+
+    return [replace(tool, run=partial(run, n)) for n, tool in enumerate(PrometheusTools(url, headers, problem).tools())]
 
 
 class Library:
@@ -158,9 +168,9 @@ class Library:
                 return kubernetes.log_tools(), ""
             case "prometheus/metrics" if cluster.prometheus:
                 # The toolset's headers are meant for another server.
-                return PrometheusTools(cluster.prometheus, {}, problem).tools(), ""
+                return _metrics_tools(cluster.prometheus, {}, problem), ""
             case "prometheus/metrics" if url := spec.config.get("prometheus_url") or self._settings.prometheus:
-                return PrometheusTools(url, spec.config.get("headers") or {}, problem).tools(), ""
+                return _metrics_tools(url, spec.config.get("headers") or {}, problem), ""
             case "runbook":
                 shelf = RunbookTools(
                     built_in_runbooks() if runbooks is None else runbooks, self._settings.runbook_hosts
