@@ -14,7 +14,13 @@ def _redact_values(_logger: WrappedLogger, _method: str, event: EventDict) -> Ev
     return {key: redact_text(value) if isinstance(value, str) else value for key, value in event.items()}
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    # asyncio says this whenever a server closes a connection that nats-py has upgraded to TLS.
+    return "eof_received() has no effect" not in str(record.msg)
+
+
 def configure_logging(settings: Settings) -> None:
+    logging.getLogger("asyncio").addFilter(_is_news)
     renderer: Processor = (
         structlog.processors.JSONRenderer()
         if settings.log_format == "json"
