@@ -123,9 +123,10 @@ def replay(
 ) -> None:
     """Send recorded alerts again (--to), or investigate their incidents against their own snapshots (--out).
 
-    Alerts that go into an Alertmanager get the label alertbed_replay="true". Unless its first route sends those to
-    alertbed alone, they page whoever the real ones paged. So its routes are read first, and without that one nothing
-    is sent.
+    Alerts that go into an Alertmanager get the label alertbed_replay="true".
+    Unless its first route sends those to alertbed alone, they page whoever
+    the real ones paged. So its routes are read first, and without that route
+    nothing is sent.
     """
     from alertbed.replay.reader import find_files
 

@@ -1,5 +1,6 @@
 """Reads exports, webhook bodies and lists of alerts from files, folders and standard input, as a stream."""
 
+import difflib
 import os
 import re
 import zlib
@@ -50,8 +51,9 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
     """All of them before any is read, so that a misspelt name stops a replay before it begins."""
     for path in paths:
         if path != STANDARD_INPUT and not path.exists():
-            siblings = [sibling.name for sibling in path.parent.glob("*")][:50]
-            raise InputError(f"{path}: there is no such file or folder. {suggestion(path.name, siblings)}")
+            nearest = difflib.get_close_matches(path.name, [sibling.name for sibling in path.parent.glob("*")], n=1)
+            fix = f". Did you mean {nearest[0]!r}?" if nearest else ""
+            raise InputError(f"{path}: there is no such file or folder{fix}")
     return [file for path in paths for file in (_files_under(path) if path.is_dir() else [path])]
 
 
@@ -132,8 +134,8 @@ def _record(place: str, data: Any) -> Record:
 def _export_line(place: str, data: Any) -> BodyLine | IncidentLine | FileLine:
     if not _is_exported(data):
         raise InputError(f"{place}: {_EXPECTED}")
-    if data["format"] != FORMAT:
-        raise InputError(f"{place}: this alertbed reads format {FORMAT}, not {data['format']!r:.20}. Upgrade it")
+    if isinstance(data["format"], int) and data["format"] > FORMAT:
+        raise InputError(f"{place}: format {data['format']} is newer than this alertbed reads. Upgrade it")
     if (kind := str(data["kind"])) not in KINDS:
         raise InputError(f"{place}: {kind!r:.40} is no kind of line. {suggestion(kind, KINDS)}")
     return validate(KINDS[kind], data, in_file(place))

@@ -13,11 +13,12 @@ from alertbed.replay import alertmanager as replaying
 from alertbed.replay.alertmanager import AlertmanagerTarget, why_it_may_page
 from alertbed.replay.endpoint import Endpoint, parse_url
 from alertbed.replay.notifications import Notification
+from alertbed.replay.reader import Reader
 from alertbed_core.schema import now
 from tests.support.alertmanager import QUICK, alertmanager, alertmanager_with
 from tests.support.alerts import START, alert, body, recorded_body
-from tests.support.command import alertbed
-from tests.support.paths import ROOT
+from tests.support.command import alertbed, run_program
+from tests.support.paths import ROOT, program
 from tests.support.waiting import eventually
 
 SHIPPED = ROOT / "deploy/alertmanager.yaml"
@@ -46,6 +47,10 @@ async def test_the_shipped_route_takes_replayed_alerts_to_the_bed_and_pages_nobo
 
         await manager.send({"alertname": "Real"}, now())
         await eventually(lambda: pager.alerts)
+        listed = await run_program(program("amtool"), "alert", "-o", "json", f"--alertmanager.url={manager.url}")
+    Path("amtool.json").write_text(listed.out)
+    (read,) = Reader([Path("amtool.json")], pytest.fail).notifications()
+    assert [one.status for one in read.body.alerts] == ["firing"] * 2
     assert {sent["labels"]["alertname"] for sent in pager.alerts} == {"Real"}
 
 

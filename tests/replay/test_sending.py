@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from alertbed.replay import endpoint, player
+from alertbed.replay import webhook as waiting
 from alertbed.replay.endpoint import Endpoint, parse_url
 from alertbed.replay.notifications import Notification
 from alertbed.replay.player import Player
@@ -38,7 +39,7 @@ class Clock:
 @pytest.fixture
 def clock(monkeypatch):
     virtual = Clock()
-    for module in (player, endpoint):
+    for module in (player, endpoint, waiting):
         monkeypatch.setattr(module, "time", virtual)
     return virtual
 
@@ -100,6 +101,17 @@ async def test_it_stops_where_going_on_is_pointless_and_says_where(webhook, cloc
         await play(f"http://me:hunter2@127.0.0.1:{free_port()}/webhook", notifications(recorded_body()))
     assert "hunter2" not in str(failure.value)
     assert clock.seconds == pytest.approx(60, abs=0.01)
+
+
+async def test_it_does_not_wait_for_ever_for_a_bed_that_investigates_nothing(pipeline, webhook, clock):
+    await pipeline.start("receiver")
+    recorded = [Notification.read("", body(alert(pod=name)), START, after=name != "a") for name in "abc"]
+    for url, why in ((pipeline.webhook, "is not working off its backlog"), (webhook.url, "shows no bed's backlog")):
+        warnings = []
+        with closing(Endpoint(parse_url(url), None, timedelta(minutes=1), print)) as to:
+            playing = Player(WebhookTarget(to, timedelta(seconds=1), warnings.append), 0, shift=False, warn=print)
+            await asyncio.to_thread(playing.play, recorded)
+        assert (playing.tally.bodies, [why in warning for warning in warnings]) == (3, [True])
 
 
 async def test_a_shift_moves_every_time_by_the_same_amount(webhook):
