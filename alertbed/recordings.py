@@ -42,7 +42,7 @@ def toolsets_of(case: Case) -> Toolsets:
 
 
 def mock_files_of(case: Case) -> list[MockFile]:
-    return read_mock_files(case.folder, toolsets_of(case), case.file.include_files)
+    return read_mock_files(case.folder, toolsets_of(case), case.file.include_files) if case.has_own_folder else []
 
 
 def has_recording(case: Case) -> bool:

@@ -225,9 +225,10 @@ def regrade(
     )
     settings = settings_for(current, o.configure())
     corpus = load_cases(settings)
-    corpus.broken = [case for case in corpus.broken if any(r.case == case.id and r.report for r in current.results)]
+    broken = corpus.broken
+    corpus.broken = [case for case in broken if any(r.case == case.id and r.report for r in current.results)]
     o.warn_of_doubts(settings, [], current.models)
-    o.run_until_signal(lambda: regrading.regrade(current, corpus.whole(), settings))
+    o.run_until_signal(lambda: regrading.regrade(current, corpus.whole(), settings, broken))
     out = out or _fresh_folder()
     write_run(current, out)
     _show(current, out, as_json)

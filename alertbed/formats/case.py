@@ -131,6 +131,11 @@ class Case:
         return self.folder / self.filename
 
     @property
+    def has_own_folder(self) -> bool:
+        """If not, the files beside it may be anything."""
+        return self.filename == CASE_FILE
+
+    @property
     def answer_key(self) -> AnswerKey:
         return AnswerKey(self.id, self.file, self.file.match, self.folder, self.for_hooks)
 

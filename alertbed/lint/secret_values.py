@@ -112,7 +112,8 @@ def _seeded_secrets(evidence: Evidence) -> Iterator[tuple[str, str]]:
 
 
 def check_secrets(evidence: Evidence) -> Iterator[Flaw]:
-    yield from _check_files(evidence.case.folder)
+    if evidence.case.has_own_folder:
+        yield from _check_files(evidence.case.folder)
     folder = evidence.path(SNAPSHOT_FOLDER)
     for found in evidence.objects:
         for keys, _ in (*_in_value(found.body), *_in_value(found.cells, ("cells",))):

@@ -30,6 +30,8 @@ class TapeKeeper:
             return
         if self._options.record:
             self._add_to_cassette(case, recording, filed, filed.tape)
+        if not case.has_own_folder:
+            return
         if self._options.regenerate_all_mocks:
             self._cases[case.folder] = case
             self._tapes[case.folder].append(filed.tape)

@@ -1,6 +1,8 @@
 """Scores a saved run again, without investigating again."""
 
-from alertbed.cases import Case
+from collections.abc import Sequence
+
+from alertbed.cases import BrokenCase, Case
 from alertbed.runs.baselines import blind_baselines
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
@@ -12,7 +14,7 @@ from alertbed_core.verdicts import Outcome
 from alertbed_grader.grader import Grader
 
 
-async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
+async def regrade(run: Run, cases: list[Case], settings: Settings, broken: Sequence[BrokenCase] = ()) -> None:
     """Changes the run in place. A trial that never came to an end keeps its outcome."""
     by_id = {case.id: case for case in cases}
     if missing := sorted({result.case for result in run.results if result.report} - by_id.keys()):
@@ -36,7 +38,7 @@ async def regrade(run: Run, cases: list[Case], settings: Settings) -> None:
         result.describe(case, run.investigator)
 
     await map_bounded(regrade_one, run.results, settings.concurrency)
-    run.suites = [score for _, score, _ in score_suites(cases, run.results)]
+    run.suites = [score for _, score, _ in score_suites([*cases, *broken], run.results)]
     if run.baselines:
         guessed = {guess.case for baseline in run.baselines for guess in baseline.guesses}
         run.baselines = await blind_baselines([case for case in cases if case.id in guessed], settings)
