@@ -146,12 +146,14 @@ def _progress() -> Iterator[Callable[["Sample"], None]]:
 
 
 def _save(finished: "Soak", out: Path) -> None:
+    from alertbed.pages import write_soak_page
     from alertbed.soak.record import SOAK_FILE
 
     try:
         (out / SOAK_FILE).write_text(finished.model_dump_json(indent=1), encoding="utf-8")
     except OSError as error:
         raise InputError(f"--out {out}: {error.strerror}") from None
+    write_soak_page(finished, out)
 
 
 def _show(finished: "Soak", out: Path, as_json: bool) -> None:

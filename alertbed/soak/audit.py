@@ -14,6 +14,7 @@ from alertbed.soak.record import CaseLine, Soak
 from alertbed.soak.trials import Trial
 from alertbed.soak.watching import Answer, note, patiently
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.messages import FiledReport
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.verdicts import Outcome
@@ -44,19 +45,22 @@ class Audit:
         found = []
         for fault, alerts in zip(trial.faults, trial.incidents, strict=True):
             if fault.case:
-                answer = next((answers.get(home) for home, held in members.items() if alerts[0].id in held), None)
+                home = next((home for home, held in members.items() if alerts[0].id in held), "")
                 case, beside = key = trial.slot.scenario.line_of(fault.case)
                 line = self.lines.setdefault(key, CaseLine(case=case, beside=beside))
-                found.append((line, await self._outcome(trial, fault.case, answer), answer))
+                found.append((line, await self._outcome(trial, fault.case, home, answers.get(home)), answers.get(home)))
         return found
 
-    async def _outcome(self, trial: Trial, case: Case, answer: Answer | None) -> Outcome:
+    async def _outcome(self, trial: Trial, case: Case, incident: str, answer: Answer | None) -> Outcome:
         if not (answer and answer.outcome):
             return Outcome.INVESTIGATOR_ERROR
-        if case is trial.slot.scenario.case or not answer.report:
-            return answer.outcome
-        # The bed's grader knows one case for each trial.
-        return (await self._grader.before_hook(answer.report.report, case.answer_key, answer.report.contract)).outcome
+        # The bed's grader knows one case for each trial, so a second fault is graded here.
+        if case is not trial.slot.scenario.case and (filed := await self._report_of(incident)):
+            return (await self._grader.before_hook(filed.report, case.answer_key, filed.contract)).outcome
+        return answer.outcome
+
+    async def _report_of(self, incident: str) -> FiledReport | None:
+        return await patiently(partial(self._bus.reports.get, incident))
 
     async def take(
         self, trial: Trial, began: datetime, accepted: set[str], members: Members, answers: Mapping[str, Answer]
@@ -98,11 +102,14 @@ class Audit:
 
     async def _check_reports(self, trial: Trial, members: Members, answers: Mapping[str, Answer]) -> None:
         fingerprints = {copy.id: copy.fingerprint for alerts in trial.incidents for copy in alerts}
-        for incident, answer in answers.items():
-            if not answer.fingerprints <= {fingerprints.get(alert) for alert in members.get(incident, ())}:
+        for incident in answers:
+            if not (filed := await self._report_of(incident)):
+                continue  # It has expired.
+            own = {fingerprints.get(alert) for alert in members.get(incident, ())}
+            if filed.incident.id != incident or not {alert.fingerprint for alert in filed.incident.alerts} <= own:
                 self._soak.account.misplaced += 1
                 note(self._soak, f"The report of incident {incident} is about other alerts than its own.")
-            if answer.is_error and await patiently(partial(self._bus.dead_letters.has, incident)):
+            if filed.report.stop_reason == "error" and await patiently(partial(self._bus.dead_letters.has, incident)):
                 self._soak.account.dead_letters += 1
                 note(self._soak, f"Incident {incident} is a dead letter.")
 

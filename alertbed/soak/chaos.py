@@ -1,7 +1,9 @@
 """Kills the bed's own processes, and breaks the model's endpoint, at seeded moments and in mid-work."""
 
 import asyncio
+import itertools
 import random
+import re
 import signal
 import time
 from collections.abc import Iterator
@@ -10,8 +12,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
-from nats.errors import Error as NatsError
-from prometheus_client.parser import text_string_to_metric_families
 
 from alertbed.bed.nats_cluster import process_of_node
 from alertbed.bed.nats_server import NATS
@@ -19,11 +19,16 @@ from alertbed.bed.supervisor import Bed
 from alertbed.soak.record import Kill, Part
 from alertbed.soak.relay import FAULTS, ModelRelay
 from alertbed.soak.watching import patiently
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.stream import Stream
+from alertbed_core.errors import BedError
 from alertbed_core.tasks import all_of, until
 
 AIM_SECONDS = 10.0  # For how long a kill waits for work to interrupt.
-_IN_HAND = "alertbed_in_hand"
+_RECOVERY_SECONDS = 300
+_SETTLE_SECONDS = 0.02  # For acknowledgements that were on their way, and those of other copies.
+# The metric by which a copy says that the work is its own. NATS knows only that some copy has it.
+_AT_WORK = {Part.RECEIVER: "alertbed_grouping", Part.INVESTIGATOR: "alertbed_investigations"}
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,11 @@ def plan_blows(parts: list[Part], count: int, seconds: float, seed: int) -> list
 
 
 class Chaos:
-    def __init__(self, bed: Bed, relay: ModelRelay | None, downtime: float, kills: list[Kill]) -> None:
+    def __init__(self, bed: Bed, relay: ModelRelay | None, downtime: float, ack_wait: float, kills: list[Kill]) -> None:
         self._bed = bed
         self._relay = relay
         self._downtime = downtime
+        self._ack_wait = ack_wait
         self._kills = kills
         self._start = 0.0
         self._queues: dict[Part, Stream[Any]] = {
@@ -71,7 +77,7 @@ class Chaos:
                     await self._break_model(blow, self._relay)
 
         self._start = start
-        async with aiohttp.ClientSession() as http:
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(AIM_SECONDS)) as http:
             await all_of(*(hit_in_turn(part, http) for part in Part))
 
     @contextmanager
@@ -94,15 +100,17 @@ class Chaos:
 
     async def _kill_nats(self, blow: Blow) -> None:
         async def in_hand() -> int:
-            return sum(await all_of(*map(self._unacknowledged, self._queues.values())))
+            return sum(await all_of(*map(self._unacknowledged, self._queues)))
 
         stream, found = list(self._queues.values())[blow.pick % len(self._queues)], 0
-        target, detail = await until(lambda: self._leader_of(stream), 0.2)
+        try:
+            target, detail = await asyncio.wait_for(until(lambda: self._leader_of(stream), 0.2), _RECOVERY_SECONDS)
+        except TimeoutError:
+            raise BedError(f"The replicas of {stream.name} did not catch up in {_RECOVERY_SECONDS} s.") from None
         with suppress(TimeoutError):
             found = await asyncio.wait_for(until(in_hand, 0.02), AIM_SECONDS)
         with self._recorded(blow, target, found, detail):
             await self._bed.keeper.kill(target, self._downtime)
-        await until(lambda: self._leader_of(stream), 0.2)
 
     async def _leader_of(self, stream: Stream[Any]) -> tuple[str, str] | None:
         """None while a replica is behind: to kill the leader then would be two failures, not one."""
@@ -113,37 +121,53 @@ class Chaos:
         return (process_of_node(cluster.leader), f"leader of {stream.name}") if cluster.leader and is_whole else None
 
     async def _kill_service(self, blow: Blow, http: aiohttp.ClientSession) -> None:
-        copies = [name for name in self._bed.urls if name.startswith(blow.part)]
-        name, found = copies[blow.pick % len(copies)], 0
-        with suppress(TimeoutError):
-            async with asyncio.timeout(AIM_SECONDS):
-                found = await until(lambda: self._caught_at_work(name, blow.part, http), 0.01)
+        names = [name for name in self._bed.urls if name.startswith(blow.part)]
+        copies = itertools.islice(itertools.cycle(names), blow.pick, None)
+        found, deadline = 0, time.monotonic() + AIM_SECONDS
+        for name in copies:
+            if (found := await self._caught_at_work(name, blow.part, http)) or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(0.005)
         with self._recorded(blow, name, found):
             await self._bed.keeper.kill(name, self._downtime)
 
     async def _caught_at_work(self, name: str, part: Part, http: aiohttp.ClientSession) -> int:
         """Work can take a millisecond, so the process is frozen while NATS confirms it. If so, it stays frozen."""
-        try:
-            async with http.get(f"{self._bed.urls[name]}/metrics") as response:
-                lines = [line for line in (await response.text()).splitlines() if line.startswith(_IN_HAND)]
-        except aiohttp.ClientError:
-            return 0
-        families = text_string_to_metric_families("\n".join(lines))
-        if not (claimed := int(sum(sample.value for family in families for sample in family.samples))):
+        claimed = await self._unacknowledged(part)
+        if claimed and part in _AT_WORK:
+            own = await _gauge(http, self._bed.urls[name], _AT_WORK[part])
+            claimed = own if part == Part.INVESTIGATOR else claimed * own
+        if not claimed:
             return 0
         process, confirmed = self._bed.processes[name], 0
         with suppress(ProcessLookupError):
             process.send_signal(signal.SIGSTOP)
             try:
-                confirmed = min(claimed, await self._unacknowledged(self._queues[part]))
+                await asyncio.sleep(_SETTLE_SECONDS)
+                confirmed = min(claimed, await self._unacknowledged(part))
             finally:
                 if not confirmed:
                     process.send_signal(signal.SIGCONT)
         return confirmed
 
-    async def _unacknowledged(self, stream: Stream[Any]) -> int:
+    async def _unacknowledged(self, part: Part) -> int:
+        """Messages that a service has taken up, less those that an earlier kill may have left in that state."""
+        bus, since = self._bed.bus, time.monotonic() - self._start - self._ack_wait
+        streams = [self._queues[part], *([bus.urgent_tickets] if part == Part.INVESTIGATOR else [])]
         try:
             async with asyncio.timeout(1):
-                return sum(consumer.num_ack_pending or 0 for consumer in await stream.js.consumers_info(stream.name))
-        except (NatsError, TimeoutError):
+                if part == Part.RECEIVER:  # Grouping has no consumer. It takes up whatever is stored.
+                    return await bus.deliveries.count()
+                consumers = await all_of(*(stream.js.consumers_info(stream.name) for stream in streams))
+        except TROUBLE:
             return 0
+        pending = sum(consumer.num_ack_pending or 0 for consumer in itertools.chain(*consumers))
+        return max(0, pending - sum(kill.in_hand for kill in self._kills if kill.part == part and kill.at > since))
+
+
+async def _gauge(http: aiohttp.ClientSession, service: str, name: str) -> int:
+    with suppress(aiohttp.ClientError, TimeoutError):
+        async with http.get(f"{service}/metrics") as response:
+            if found := re.search(rf"^{name} (\d+)", await response.text(), re.MULTILINE):
+                return int(found[1])
+    return 0

@@ -12,7 +12,7 @@ from datetime import timedelta
 from functools import partial
 
 from alertbed.ledger import AlertState
-from alertbed.runs.trials import toolsets_key
+from alertbed.runs.senders import brief_for
 from alertbed.soak.audit import Audit, members_in
 from alertbed.soak.sender import Posted, Sender
 from alertbed.soak.storm import Slot
@@ -21,7 +21,7 @@ from alertbed.soak.watching import Answers, Watcher, patiently
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.alerts import TRIAL_LABEL
 from alertbed_core.bus.connection import Bus
-from alertbed_core.bus.trials import ClusterAccess, TrialBrief, TrialCase
+from alertbed_core.bus.trials import ClusterAccess, TrialCase
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 
@@ -62,20 +62,12 @@ class Player:
             # Not from the seed: a second soak of one deployment would then send only duplicates.
             trial = Trial(slot, {**self.labels, TRIAL_LABEL: secrets.token_hex(8)})
             case, recording = slot.scenario.case, slot.scenario.recording
-            brief = TrialBrief(
-                cluster=self.snapshots.grant(recording.snapshot) if recording.snapshot else None,
-                clock=recording.clock,
-                contract=case.contract,
-                investigator=self.settings.investigator_name,
-                model=self.settings.model,
-                tape=recording.cassette.tape if recording.cassette else None,
-                runbooks=recording.runbooks,
-                toolsets=toolsets_key(recording.toolsets),
-            )
+            access = self.snapshots.grant(recording.snapshot) if recording.snapshot else None
+            brief = brief_for(case, recording, self.settings.model, self.settings, access, record=False)
             graded = TrialCase(case=case.id, alert=trial.incidents[0][0].id)
             await patiently(partial(self.bus.trial_briefs.create, trial.key, brief))
             await patiently(partial(self.bus.trial_cases.create, trial.key, graded))
-        return Play(trial, self.watcher.open(trial.key, keep_reports=slot.scenario.is_pair), brief.cluster)
+        return Play(trial, self.watcher.open(trial.key), access)
 
     async def play(self, play: Play, sender: Sender, start: float) -> None:
         """Returns once every accepted alert is in an incident that has its verdict."""

@@ -40,7 +40,7 @@ class Sample(Data):
     at: float
     sent: int  # Distinct alerts whose time has come.
     accepted: int  # Those of them that got a 2xx.
-    backlog: int | None  # Bodies, incidents and reports that wait or are in hand. None while NATS is away.
+    backlog: int | None  # Bodies, incidents and reports that wait or are in hand. None if NATS is slow or away.
     reports: int
     graded: int
     correct: int

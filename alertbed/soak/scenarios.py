@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from alertbed.cases import Case
-from alertbed.recordings import Recording
+from alertbed.formats.case import ALERT_FILE
+from alertbed.recordings import Recording, has_recording
 from alertbed.soak.grafts import Graft, combine
 from alertbed_core.alerts import Alert
 from alertbed_core.errors import InputError
@@ -48,14 +49,13 @@ class Scenario:
 
 
 def why_left_out(case: Case) -> str:
-    has = {path.name for path in case.folder.iterdir()}
     if case.file.skip:
         return "it is marked to be skipped"
     if case.file.hook:
         return "its hook would have to run around every incident"
-    if "alert.json" not in has:
+    if not (case.folder / ALERT_FILE).exists():
         return "it has no alert.json"
-    if case.file.seeds_anything(case.folder) and not has & {"snapshot", "cassette.json"}:
+    if case.file.seeds_anything(case.folder) and not has_recording(case):
         return "it has no recorded evidence"
     return ""
 

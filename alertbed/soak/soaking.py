@@ -10,8 +10,6 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import IO, NoReturn
 
-from nats.errors import Error as NatsError
-
 from alertbed.ledger import alert_states, backlog
 from alertbed.soak.audit import Audit
 from alertbed.soak.chaos import Chaos
@@ -27,13 +25,14 @@ from alertbed.soak.thresholds import SENDER, accuracy_of, thresholds_of
 from alertbed.soak.venue import Venue, open_venue
 from alertbed.soak.watching import Watcher, note, patiently
 from alertbed_cluster.snapshot.server import LoggedRequest, SnapshotServer
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.errors import BedError, InputError
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of, first_of, map_bounded, until
 
 _AT_REST_AT_ONCE = 8
 _FIRST_ANSWER_SECONDS = 30
-_IDLE_SAMPLES = 8  # With nothing waiting for this long, what is still missing will not come.
+IDLE_SAMPLES = 8  # With nothing waiting for this long, what is still missing will not come.
 
 
 class Soaking:
@@ -171,7 +170,8 @@ class Soaking:
 
         blows = []
         if venue.bed:
-            chaos = Chaos(venue.bed, venue.relay, self._options.downtime.total_seconds(), self._soak.kills)
+            downtime, ack_wait = self._options.downtime.total_seconds(), self._settings.ack_wait.total_seconds()
+            chaos = Chaos(venue.bed, venue.relay, downtime, ack_wait, self._soak.kills)
             blows = [chaos.run(self._storm.blows, start)]
         await first_of(all_of(storm(), *blows), self._sample_for_ever(venue, player.audit, start))
         self._soak.samples.append(await self._sample(venue, player.audit, start))
@@ -185,7 +185,7 @@ class Soaking:
             if not is_sent or venue.target.is_alertmanager or time.monotonic() - player.last_finished < 1:
                 self._idle_samples = 0
             late = time.monotonic() - start - max(self._last_due, self._soak.plan.seconds)
-            return self._idle_samples >= _IDLE_SAMPLES or late > self._options.max_drain.total_seconds()
+            return self._idle_samples >= IDLE_SAMPLES or late > self._options.max_drain.total_seconds()
 
         return await until(is_over, 0.5)
 
@@ -197,7 +197,7 @@ class Soaking:
 
     async def _sample(self, venue: Venue, audit: Audit, start: float) -> Sample:
         soak, waiting = self._soak, None
-        with suppress(NatsError, TimeoutError):
+        with suppress(*TROUBLE):
             async with asyncio.timeout(3 if venue.bus.client.is_connected else 0):
                 found = await backlog(venue.bus)
             waiting = found.bodies + found.incidents + found.reports

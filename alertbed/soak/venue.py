@@ -13,7 +13,7 @@ from yarl import URL
 from alertbed.bed.supervisor import Bed, start_bed
 from alertbed.replay.alertmanager import is_alertmanager
 from alertbed.replay.endpoint import authorization_of_the_bed, parse_url
-from alertbed.runs.trials import toolsets_key
+from alertbed.runs.senders import toolsets_key
 from alertbed.soak.options import SoakOptions
 from alertbed.soak.preparing import Storm
 from alertbed.soak.record import Part

@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from statistics import median
 
 from alertbed.soak.record import Percentiles, Sample, Soak
 
+_SAMPLES_FOR_A_TREND = 120
+
 
 def progress_line(sample: Sample) -> str:
-    waiting = "NATS is away" if sample.backlog is None else f"backlog {sample.backlog:,}"
+    waiting = "backlog unknown" if sample.backlog is None else f"backlog {sample.backlog:,}"
     return (
         f"{sample.at:4.0f} s: {sample.sent:,} alerts sent, {sample.accepted:,} accepted, {waiting}, "
         f"{sample.reports:,} reports, {sample.correct:,} of {sample.graded:,} correct, "
@@ -26,6 +29,16 @@ def _conditions(soak: Soak) -> str:
     who = f"{setup.investigator} with {setup.model}" if setup.model else setup.investigator
     delay = f" delayed by {setup.delay:g} s" if setup.delay else ""
     return f"investigator {who}{delay}, judge {setup.judge}, recorded evidence, {setup.cases} cases"
+
+
+def _memory_trend(samples: list[Sample]) -> Iterator[str]:
+    """The first quarter is left out, as processes warm up in it."""
+    quarter = len(samples) // 4
+    spans = samples[quarter : 2 * quarter], samples[3 * quarter :]
+    for name in sorted(samples[-1].memory):
+        early, late = ([sample.memory[name] / 1e6 for sample in span if name in sample.memory] for span in spans)
+        if early:
+            yield f"{name} {median(late) - median(early):+.1f} MB"
 
 
 def summary(soak: Soak) -> Iterator[tuple[str, str]]:
@@ -50,13 +63,15 @@ def summary(soak: Soak) -> Iterator[tuple[str, str]]:
     yield "Correct report", _spread(soak.time_to_correct)
     yield "Backlog", f"at most {soak.peak_backlog:,}; drained {soak.drain_seconds:g} s after the last body"
     yield "Peak memory", ", ".join(f"{name} {size / 1e6:.0f} MB" for name, size in sorted(soak.peak_memory.items()))
+    if len(soak.samples) >= _SAMPLES_FOR_A_TREND:
+        yield "Memory growth", f"{', '.join(_memory_trend(soak.samples))}, from the second quarter to the last"
     yield "Cost", "unknown: the model has no price" if soak.cost is None else f"${soak.cost:,.2f}"
     if soak.kills:
         hit = Counter(kill.part for kill in soak.kills if kill.in_hand)
         kills = sorted(Counter(kill.part for kill in soak.kills).items())
         yield "Kills in mid-work", ", ".join(f"{part} {hit[part]} of {count}" for part, count in kills)
-    if loads := sorted(sample.load for sample in soak.samples):
-        yield "Machine", f"{soak.setup.cores} cores, median load {loads[len(loads) // 2]:g}"
+    if soak.samples:
+        yield "Machine", f"{soak.setup.cores} cores, median load {median(sample.load for sample in soak.samples):g}"
 
 
 def conclusion(soak: Soak) -> str:

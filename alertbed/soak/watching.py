@@ -3,20 +3,17 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 from typing import NoReturn, TypeVar
-
-from nats.errors import Error as NatsError
-from nats.js.errors import NotFoundError
 
 from alertbed.soak.record import Soak
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
 from alertbed_core.bus.stream import Stream
 from alertbed_core.schema import Versioned
-from alertbed_core.tasks import all_of
 from alertbed_core.verdicts import Outcome
 
 T = TypeVar("T")
@@ -24,7 +21,6 @@ M = TypeVar("M", bound=Versioned)
 
 MAX_FINDINGS = 20
 _REMEMBERED = 10_000  # Finished trials, in which a late second report is still noticed.
-_AT_ONCE = 32
 
 
 async def patiently(ask: Callable[[], Awaitable[T]]) -> T:
@@ -32,7 +28,7 @@ async def patiently(ask: Callable[[], Awaitable[T]]) -> T:
     while True:
         try:
             return await ask()
-        except (NatsError, TimeoutError):
+        except TROUBLE:
             await asyncio.sleep(0.3)
 
 
@@ -46,9 +42,6 @@ class Answer:
     """What the bed made of one incident."""
 
     filed_at: datetime
-    fingerprints: set[str]  # Of the alerts that the report is about.
-    is_error: bool
-    report: FiledReport | None  # Kept only where the soak has to grade it.
     outcome: Outcome | None = None
 
 
@@ -56,7 +49,6 @@ class Answer:
 class Answers:
     """One trial's, by incident."""
 
-    keep_reports: bool
     by_incident: dict[str, Answer] = field(default_factory=dict)
     changed: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -70,8 +62,8 @@ class Watcher:
         self._by_incident: dict[str, Answers] = {}
         self._finished: OrderedDict[str, None] = OrderedDict()
 
-    def open(self, trial: str, *, keep_reports: bool) -> Answers:
-        return self._open.setdefault(trial, Answers(keep_reports))
+    def open(self, trial: str) -> Answers:
+        return self._open.setdefault(trial, Answers())
 
     def close(self, trial: str) -> None:
         incidents = self._open.pop(trial).by_incident
@@ -93,40 +85,37 @@ class Watcher:
             await self._read_up_to(self._bus.verdicts, verdicts, self._on_verdict)
             await asyncio.sleep(0.2)
 
-    async def _read_up_to(self, stream: Stream[M], last: int, handle: Callable[[str, M], None]) -> None:
-        async def read(revision: int) -> tuple[str, M] | None:
-            try:
-                message = await stream.js.get_msg(stream.name, revision)
-            except NotFoundError:
-                return None
-            return (message.subject or "").rpartition(".")[2], await stream.decode(message)
+    async def _read_up_to(self, stream: Stream[M], last: int, handle: Callable[[M], None]) -> None:
+        async def read_on() -> None:
+            async with aclosing(stream.peek(self._read[stream.name])) as messages:
+                async for stored in messages:
+                    # A key holds one message, so a second write removes the first.
+                    for missing in range(self._read[stream.name] + 1, stored.revision):
+                        self._doubled(f"Message {missing} of {stream.name} was replaced before it could be read.")
+                    handle(stored.value)
+                    self._read[stream.name] = stored.revision
+                    if stored.revision >= last:
+                        return
 
-        while revisions := range(self._read[stream.name] + 1, last + 1)[:_AT_ONCE]:
-            found = await all_of(*(patiently(partial(read, revision)) for revision in revisions))
-            for revision, stored in zip(revisions, found, strict=True):
-                if stored:
-                    handle(*stored)
-                else:  # A key holds one message, so a second write removes the first.
-                    self._doubled(f"Message {revision} of {stream.name} was replaced before it could be read.")
-            self._read[stream.name] = revisions[-1]
+        if self._read[stream.name] < last:
+            await patiently(read_on)
 
     def _doubled(self, finding: str) -> None:
         self._soak.account.doubled += 1
         note(self._soak, finding)
 
-    def _on_report(self, incident: str, filed: FiledReport) -> None:
+    def _on_report(self, filed: FiledReport) -> None:
+        incident = filed.incident.id
         answers, soak, cost = self._open.get(filed.trial or ""), self._soak, filed.report.usage.cost
         if incident in self._by_incident or filed.trial in self._finished:
             self._doubled(f"Incident {incident} got a report for alerts that already had one.")
         elif answers:
             soak.account.reports += 1
             soak.cost = None if cost is None or soak.cost is None else soak.cost + cost
-            fingerprints = {alert.fingerprint for alert in filed.incident.alerts}
-            kept = filed if answers.keep_reports else None
-            answer = Answer(filed.filed_at, fingerprints, filed.report.stop_reason == "error", kept)
-            answers.by_incident[incident], self._by_incident[incident] = answer, answers
+            answers.by_incident[incident], self._by_incident[incident] = Answer(filed.filed_at), answers
 
-    def _on_verdict(self, incident: str, filed: FiledVerdict) -> None:
+    def _on_verdict(self, filed: FiledVerdict) -> None:
+        incident = filed.incident
         answers = self._by_incident.get(incident)
         if incident in self._finished or (answers and answers.by_incident[incident].outcome):
             self._doubled(f"Incident {incident} got a second verdict.")

@@ -1,0 +1,96 @@
+"""Nothing is lost or doubled, and no answer changes, while the bed's processes are killed."""
+
+from pathlib import Path
+
+import pytest
+
+from alertbed.bed.supervisor import start_bed
+from alertbed.soak.record import Part, Soak
+from alertbed_core.settings import Settings
+from alertbed_core.tasks import all_of, until
+from tests.support.alertmanager import QUICK as PROMPTLY
+from tests.support.alertmanager import alertmanager_with
+from tests.support.model import scripted_model
+from tests.support.soaks import FEW_CASES, QUICK, assert_flawless, rate_limited_reader, soak_command, soak_of
+
+PROCESSES = {Part.RECEIVER, Part.INVESTIGATOR, Part.GRADER, Part.NATS}
+CLUSTER = ("--nats-nodes", 3, "--copies", 2)
+
+
+def hit_in_mid_work(soak):
+    return {kill.part for kill in soak.kills if kill.in_hand}
+
+
+async def test_a_short_chaos_soak():
+    storm = ("--incidents", 70, "--duration", "8s", "--delay", "500ms")
+    soak = await soak_command(*FEW_CASES, *storm, "--chaos", "--downtime", 0, env=QUICK)
+
+    assert_flawless(soak)
+    assert {kill.part for kill in soak.kills} == PROCESSES
+    assert hit_in_mid_work(soak)
+    assert soak.time_to_correct.p50 >= 0.5
+    assert soak.accuracy.under_load.k < soak.accuracy.under_load.n
+    beside = {(line.case, line.beside): set(line.under_load) for line in soak.cases if line.beside}
+    assert (
+        beside["cart-memory-limit", "search-bad-image"] == beside["search-bad-image", "cart-memory-limit"] == {"passed"}
+    )
+    assert set(soak.peak_memory) == {"receiver", "investigator", "grader", "NATS server", "sender"}
+    assert Soak.model_validate_json(Path("out/soak.json").read_text()) == soak
+    assert Path("out/soak.html").exists()
+
+
+async def test_three_nodes_and_two_copies_lose_their_leader():
+    storm = ("--incidents", 42, "--duration", "6s", "--kill", "nats", "--kills", 1)
+    soak = await soak_command(*FEW_CASES, *storm, *CLUSTER, env=QUICK)
+
+    assert_flawless(soak)
+    assert [kill.detail.partition(" of ")[0] for kill in soak.kills] == ["leader"]
+    assert {"NATS server 3", "receiver 2", "investigator 2", "grader 2"} < set(soak.peak_memory)
+
+
+async def test_a_real_alertmanager_keeps_the_alerts_while_the_receiver_is_down(nats, tmp_path):
+    settings = Settings(nats=nats[0], cases=FEW_CASES, listen="127.0.0.1:0", group_wait=0, log_level="warning")
+    stored_meanwhile = []
+
+    async def take_the_receiver_down(bed):
+        async def storm_has_begun():
+            return await bed.bus.trial_briefs.count() > await bed.bus.verdicts.count() + 10
+
+        await until(storm_has_begun)
+        await bed.keeper.kill("receiver", downtime=5)
+        stored_meanwhile.append(await bed.bus.incidents.count())
+
+    def routes(bed):
+        replays = {"receiver": "bed", "matchers": ['alertbed_replay="true"'], "group_by": ["namespace"], **PROMPTLY}
+        receivers = [{"name": "pager"}, {"name": "bed", "webhook_configs": [{"url": bed.webhook}]}]
+        return {"route": {"receiver": "pager", "routes": [replays]}, "receivers": receivers}
+
+    async with start_bed(settings) as bed, alertmanager_with(tmp_path, routes(bed)) as manager:
+        storm = soak_of(manager.api, nats[0], incidents=30, duration=2)
+        soak, _ = await all_of(storm, take_the_receiver_down(bed))
+        assert stored_meanwhile[0] < await bed.bus.incidents.count()
+        assert await manager.firing() == []
+
+    assert_flawless(soak)
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize("bed", [(), CLUSTER], ids=["one node", "three nodes"])
+async def test_100_000_alerts(bed):
+    storm = ("--incidents", 5000, "--alerts", 100_000, "--duration", "10m", "--max-drain", "40m")
+    soak = await soak_command(*storm, "--kills", 24, *bed)
+
+    assert_flawless(soak)
+    assert hit_in_mid_work(soak) == PROCESSES
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+async def test_500_incidents_through_a_model_that_limits_its_rate():
+    async with scripted_model(rate_limited_reader()) as model:
+        storm = ("--incidents", 500, "--duration", "5m", "--kills", 20)
+        soak = await soak_command(*FEW_CASES, *storm, "--model", "openai/scripted", "--api-base", model.url)
+
+    assert_flawless(soak)
+    assert hit_in_mid_work(soak) == set(Part)
