@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shlex
 import shutil
 import tempfile
 from asyncio.subprocess import PIPE
@@ -161,19 +162,22 @@ async def check_the_account(release):
 
 
 async def test_an_alert_gets_its_verdict_from_the_installed_chart(release, target, case):
-    assert "http://alertbed-receiver.bed.svc:9595/webhook" in release.apply()
+    notes = release.apply()
+    assert "http://alertbed-receiver.bed.svc:9595/webhook" in notes
+    shows_the_token = shlex.split(re.search(r"kubectl (.* get secret .*)", notes)[1])
+    assert await release.kubectl(*shows_the_token) == "not-a-real-token"
 
     async with alerting(target, case.folder, case.file) as fault:
         await release.ready()
-        async with release.forwarded("receiver", 9595) as receiver, release.forwarded("grader", 9597) as grader:
-            assert (await post(f"{receiver}/webhook", fault.body))[0] == 401
+        async with release.forwarded("receiver", 9595) as receiver, release.forwarded("page", 9596) as page:
+            assert (await post(f"{receiver}/webhook", fault.body))[0] == (await get(page))[0] == 401
             assert (await post(f"{receiver}/webhook", fault.body, headers=TOKEN))[0] == 200
 
-            async def is_graded():
+            async def names_the_case():
                 await asyncio.sleep(0.5)
-                return re.search(r"alertbed_verdicts_total{.*} 1", (await get(f"{grader}/metrics"))[1])
+                return case.id in (await get(f"{page}/api/v1/incidents", headers=TOKEN))[1]
 
-            await eventually(is_graded)
+            await eventually(names_the_case)
 
         account = await check_the_account(release)
         assert "alertbed-grader" in await release.kubectl(account, "get", "pods")
