@@ -44,7 +44,8 @@ class Courier:
             self._loads.append(load := _Load())
         load.size += size
         load.deliveries.append(delivery)
-        load.answers.append(answer := asyncio.get_running_loop().create_future())
+        answer: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        load.answers.append(answer)
         self._bytes_in_hand += size
         self._sending = self._sending or asyncio.create_task(self._send_all(), name="courier")
         return await answer

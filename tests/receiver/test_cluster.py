@@ -68,6 +68,17 @@ async def test_no_alert_is_lost_or_doubled_while_leaders_die(cluster):
     assert len([kept async for kept in stored_bodies(bus)]) == len(accepted) + ledger.duplicates
 
 
+async def test_racing_updates_all_land(cluster):
+    """Left to itself, a NATS 2.9 cluster lets two writes that expect the same revision both through."""
+    _, bus, _ = cluster
+
+    def adding(name):
+        return lambda found: ArmedCases(folders=[*(found.folders if found else []), name])
+
+    await all_of(*(bus.armed.update("k", adding(str(n))) for n in range(20)))
+    assert sorted(map(int, (await bus.armed.get("k")).folders)) == list(range(20))
+
+
 async def test_writes_and_a_scan_carry_on_under_a_new_leader(cluster):
     settings, bus, kill_leader = cluster
     keys = [f"k{number}" for number in range(600)]

@@ -80,15 +80,21 @@ class Stream(Generic[M]):
         """Like `replace`, but it returns the new revision."""
         data, headers = await self.link.persist(lambda: self._encode(key, value))
         headers = {**(headers or {}), api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(revision)}
+        if revision:
+            # A NATS 2.9 cluster compares revisions before it replicates, so two writes in flight both pass.
+            # It looks for duplicates afterwards, and there only the first does.
+            headers[api.Header.MSG_ID.value] = f"{key}@{revision}"
         tries = 0
 
-        async def publish() -> int:
+        async def publish() -> dict[str, Any]:
             nonlocal tries
             tries += 1
-            return int((await self.link.ask(f"{self.prefix}.{key}", data, headers))["seq"])
+            return await self.link.ask(f"{self.prefix}.{key}", data, headers)
 
         try:
-            return await self.link.persist(publish)
+            answer = await self.link.persist(publish)
+            if not answer.get("duplicate"):
+                return int(answer["seq"])
         except APIError as error:
             if error.err_code not in _WRONG_LAST_SEQUENCE:
                 raise
