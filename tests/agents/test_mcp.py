@@ -12,7 +12,7 @@ from mcp.client.stdio import stdio_client
 from alertbed_core.errors import InputError
 from alertbed_core.processes import child_process
 from alertbed_investigator.outside.files import read_mcp_servers
-from tests.support.command import ALERTBED
+from tests.support.command import ALERTBED, alertbed
 from tests.support.paths import ROOT
 from tests.support.ports import free_port, listening
 
@@ -118,6 +118,21 @@ async def test_the_mcp_command_serves_a_case():
     assert "cart-" in pods.content[0].text
     assert unknown.is_error
     assert [call["tool"] for call in json.loads(Path("trail.json").read_text())] == ["k8s_list", "k8s_delete"]
+
+
+async def test_a_client_may_send_everything_before_it_reads():
+    greeting = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "script", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "k8s_list", "arguments": {"kind": "nodes"}}},
+    ]
+    sent = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+
+    served = await alertbed("mcp", "--case", "cart-memory-limit", stdin=sent.encode())
+
+    assert served.status == 0
+    assert "node-1" in json.loads(served.out.splitlines()[1])["result"]["content"][0]["text"]
 
 
 async def test_the_mcp_command_stands_in_front_of_a_server():

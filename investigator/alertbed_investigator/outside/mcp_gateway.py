@@ -5,11 +5,12 @@ servers' commands nor their keys.
 """
 
 import asyncio
+import json
 import secrets
 import shutil
 import sys
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from alertbed_core.redaction import redact_text
 from alertbed_investigator.outside import relay
 from alertbed_investigator.outside.agent import MAX_ANSWER_BYTES
 
+SECONDS_TO_FINISH = 30  # For a server whose client has sent its last message.
+
 
 @dataclass(frozen=True)
 class Connection:
@@ -26,6 +29,13 @@ class Connection:
 
     lines: AsyncIterator[bytes]
     send: Callable[[bytes], object]
+
+
+def messages_in(line: bytes | bytearray) -> Iterator[dict[str, Any]]:
+    with suppress(ValueError, RecursionError):
+        # Through text again, as JSON can spell half a character, which could not be stored.
+        found = json.loads(json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace"))
+        yield from (message for message in (found if isinstance(found, list) else [found]) if isinstance(message, dict))
 
 
 Handler = Callable[[Connection], Awaitable[None]]

@@ -4,8 +4,7 @@ import asyncio
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,11 +17,10 @@ from alertbed_core.toolsets import McpServer, ToolsetSpec
 from alertbed_investigator.outside.agent import MAX_ANSWER_BYTES
 from alertbed_investigator.outside.environment import doubts_about, environment, expand
 from alertbed_investigator.outside.files import ServerEntry, read_mcp_servers
-from alertbed_investigator.outside.mcp_gateway import Connection
+from alertbed_investigator.outside.mcp_gateway import SECONDS_TO_FINISH, Connection, messages_in
 from alertbed_investigator.outside.programs import STDOUT, last_words, running
 from alertbed_investigator.tools.toolbox import Toolbox
 
-_SECONDS_TO_FINISH = 30  # For a server whose client has sent its last message.
 _STDERR_KEPT = 4000
 
 
@@ -34,13 +32,6 @@ def usable_servers(path: Path) -> dict[str, ServerEntry]:
         if server.command and not shutil.which(expand(server.command, os.environ), path=search):
             raise InputError(f"{path}: mcpServers.{name}.command: there is no program {server.command!r} to run")
     return servers
-
-
-def _messages(line: bytes | bytearray) -> Iterator[dict[str, Any]]:
-    with suppress(ValueError, RecursionError):
-        # Through text again, as JSON can spell half a character, which could not be stored.
-        found = json.loads(json.dumps(json.loads(line), ensure_ascii=False).encode(errors="replace"))
-        yield from (message for message in (found if isinstance(found, list) else [found]) if isinstance(message, dict))
 
 
 def _object(value: Any) -> dict[str, Any]:
@@ -61,7 +52,7 @@ class _Recorder:
         self._line = bytearray()
 
     def hear_agent(self, line: bytes) -> None:
-        for message in _messages(line):
+        for message in messages_in(line):
             if message.get("method") == "tools/call":
                 asked = _object(message.get("params"))
                 tool, arguments = str(asked.get("name")), redact(_object(asked.get("arguments")))
@@ -71,7 +62,7 @@ class _Recorder:
     def hear_server(self, data: bytes) -> None:
         *endings, rest = data.split(b"\n")
         for ending in endings:
-            for message in _messages(self._line + ending):
+            for message in messages_in(self._line + ending):
                 # The server's own requests have ids too.
                 if "method" not in message and (call := self._unanswered.pop(repr(message.get("id")), None)):
                     result, error = _object(message.get("result")), _object(message.get("error"))
@@ -106,7 +97,7 @@ async def _proxy_program(
                     recorder.hear_agent(line)
                     program.stdin.write(line)
                 program.stdin.close()
-                await asyncio.sleep(_SECONDS_TO_FINISH)
+                await asyncio.sleep(SECONDS_TO_FINISH)
                 return 0
 
             status = await first_of(program.exit_status(), pass_on())

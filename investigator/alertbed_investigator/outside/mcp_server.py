@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, cast
 
@@ -9,7 +10,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from alertbed_investigator.outside.mcp_gateway import Connection
+from alertbed_investigator.outside.mcp_gateway import SECONDS_TO_FINISH, Connection, messages_in
 from alertbed_investigator.tools.compaction import cap, compact_log
 from alertbed_investigator.tools.toolbox import Toolbox
 
@@ -19,13 +20,25 @@ class _AsFile:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._unanswered: set[str] = set()
+        self._written = asyncio.Event()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for line in self._connection.lines:
+            asked = [message for message in messages_in(line) if str(message.get("method")).startswith("tools/")]
+            self._unanswered.update(repr(message["id"]) for message in asked if "id" in message)
             yield line.decode(errors="replace")
+        # At the end of its input the SDK drops what is in hand, but a script sends everything before it reads.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SECONDS_TO_FINISH):
+                while self._unanswered:
+                    self._written.clear()
+                    await self._written.wait()
 
     async def write(self, text: str) -> None:
-        self._connection.send(text.encode(errors="replace"))
+        self._connection.send(line := text.encode(errors="replace"))
+        self._unanswered -= {repr(message.get("id")) for message in messages_in(line)}
+        self._written.set()
 
     async def flush(self) -> None:
         """Nothing is held back."""
