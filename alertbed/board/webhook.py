@@ -75,7 +75,8 @@ class ReportWebhook:
         filed = await self._bus.reports.get(graded.incident)
         # It has been forgotten, or is being investigated again and will have a verdict of its own.
         if not filed:
-            return await message.ack()
+            await message.ack()
+            return
         body = chat_message(graded, filed, self._page_url)
         try:
             answer, wait = await self._post(http, body)
@@ -87,14 +88,16 @@ class ReportWebhook:
         if isinstance(answer, int) and 200 <= answer < 300:
             self._delivered.inc()
             self._failures = 0
-            return await message.ack_sync()
+            await message.ack_sync()
+            return
         self._failed.inc()
         self._failures += 1
         log.warning("report_webhook did not take a report, so it will be tried again", answer=answer)
         if answer in _ABOUT_THIS_BODY:
-            return await message.nak(delay=_SET_ASIDE_SECONDS)  # The others need not wait for it.
-        await message.nak()
-        return await asyncio.sleep(wait or backoff(0.5, self._failures))
+            await message.nak(delay=_SET_ASIDE_SECONDS)  # The others need not wait for it.
+        else:
+            await message.nak()
+            await asyncio.sleep(wait or backoff(0.5, self._failures))
 
     async def _post(self, http: aiohttp.ClientSession, body: dict[str, Any]) -> tuple[int | str, float]:
         """The status or the kind of error, and the wait that was asked for. An error's text could hold the URL."""

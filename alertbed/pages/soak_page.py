@@ -7,20 +7,29 @@ from alertbed.soak.record import Sample, Soak
 _MEGABYTE = 1_000_000
 
 
+def _whole(amount: float) -> str:
+    return f"{amount:,.0f}"
+
+
+def _part(process: str) -> str:
+    return process.rstrip("0123456789 ")
+
+
 def _charts(samples: list[Sample], timeline: Timeline) -> list[Chart]:
     def counts(title: str, *names: str) -> Chart:
         series = {name: [(sample.at, getattr(sample, name)) for sample in samples] for name in names}
-        return timeline.chart(title, series, lambda count: f"{count:,.0f}")
+        return timeline.chart(title, series, _whole)
 
-    def memory(process: str) -> list[Point]:
-        return [(s.at, s.memory[process] / _MEGABYTE if process in s.memory else None) for s in samples]
+    def memory(part: str) -> list[Point]:
+        sizes = ([size / _MEGABYTE for name, size in s.memory.items() if _part(name) == part] for s in samples)
+        return [(sample.at, max(copies, default=None)) for sample, copies in zip(samples, sizes, strict=True)]
 
-    processes = sorted({process for sample in samples for process in sample.memory})
+    parts = sorted({_part(process) for sample in samples for process in sample.memory})
     charts = [
         counts("Backlog", "backlog"),
         counts("Alerts", "accepted", "sent"),
         counts("Incidents", "graded", "reports", "correct"),
-        timeline.chart("Memory in MB", {name: memory(name) for name in processes}, lambda size: f"{size:,.0f}"),
+        timeline.chart("Memory of the largest copy, MB", {part: memory(part) for part in parts}, _whole),
     ]
     return [chart for chart in charts if chart.lines]
 

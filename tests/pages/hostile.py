@@ -25,7 +25,7 @@ def hostile(kind, **fields):
     if origin in (Union, UnionType):
         return hostile(next(choice for choice in inside if choice is not NoneType))
     if origin is list:
-        return [hostile(inside[0])]
+        return [hostile(inside[0]), hostile(inside[0])]
     if origin is tuple:
         return tuple(map(hostile, inside))
     if origin is dict:

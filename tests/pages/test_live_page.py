@@ -17,6 +17,7 @@ from alertbed_core.errors import InputError
 from alertbed_core.problem import Incident
 from alertbed_core.processes import child_process
 from alertbed_core.settings import Settings
+from alertbed_core.tasks import map_bounded
 from tests.pages.hostile import HOSTILE, assert_text_stayed_text, hostile
 from tests.pages.records import finish_incident, open_incident, store
 from tests.pages.serving import get, page_served, summary_once
@@ -122,6 +123,15 @@ async def test_an_index_that_is_damaged_in_use_or_of_another_bed_is_built_again(
     async with private_nats(Settings(data="other")) as (url, _), connect(url, Settings()) as other:
         await open_incident(other, "theirs")
         assert await incidents_on(other) == ["theirs"]
+
+
+async def test_an_index_that_is_far_behind_catches_up_in_batches(bus, monkeypatch):
+    monkeypatch.setattr("alertbed.board.indexer._BATCH", 100)
+    names = [f"i{number:03}" for number in range(250)]
+    await map_bounded(lambda name: open_incident(bus, name), names, 16)
+    async with page_served(bus) as page:
+        await summary_once(page, lambda summary: summary["up_to_date"])
+        assert await listed(page, limit=500) == (names[::-1], None)
 
 
 async def test_the_page_outlives_an_outage_of_nats():
