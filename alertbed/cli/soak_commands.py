@@ -12,7 +12,7 @@ import typer
 
 from alertbed.cli import options as o
 from alertbed.cli import terminal
-from alertbed_core.errors import InputError
+from alertbed_core.errors import BedError, InputError
 
 if TYPE_CHECKING:
     from alertbed.soak.record import Sample, Soak
@@ -102,6 +102,8 @@ def soak(
         with _open_log(out) as log, _progress() as on_sample:
             try:
                 o.run_until_signal(lambda: Soaking(options, settings, storm, terminal.tell, on_sample).run(log))
+            except BedError as error:
+                raise BedError(f"{error}\nThe bed's log is {log.name}" if log.tell() else str(error)) from None
             finally:
                 if storm.soak.samples:
                     _save(storm.soak, out)

@@ -25,8 +25,6 @@ from alertbed_core.bus.trials import ClusterAccess, TrialCase
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 
-# Trials are announced this far ahead, so that an outage of NATS does not hold up the sender.
-LOOKAHEAD_SECONDS = 20
 _ANNOUNCED_AT_ONCE = 32
 _LONGEST_POLL = 5.0
 

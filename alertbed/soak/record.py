@@ -10,6 +10,7 @@ from alertbed_core.schema import Data, Versioned, now
 from alertbed_core.verdicts import Outcome
 
 SOAK_FILE = "soak.json"
+SENDER = "sender"  # The soak's own process.
 
 
 class Plan(Data):

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from alertbed.bed.nats_server import NATS
 from alertbed.runs.scores import Rate
 from alertbed.soak.options import SoakOptions
-from alertbed.soak.record import Accuracy, CaseLine, Soak, Threshold
+from alertbed.soak.record import SENDER, Accuracy, CaseLine, Soak, Threshold
 from alertbed_core.verdicts import Outcome
-
-SENDER = "sender"
 
 
 def accuracy_of(lines: list[CaseLine]) -> Accuracy:
@@ -45,7 +43,7 @@ def _measured(soak: Soak, options: SoakOptions) -> Iterator[tuple[str, float, fl
     yield "alerts still pending", 0, account.states.get("pending", 0)
     yield "reports doubled", 0, account.doubled
     yield "reports misplaced", 0, account.misplaced
-    yield "incidents unanswered", 0, account.unanswered
+    yield "incidents unanswered", 0, account.unanswered + soak.plan.incidents - account.incidents
     yield "incidents wrongly merged", 0, account.merged
     yield "incidents wrongly split", 0, account.split
     yield "dead letters", options.max_dead_letters, account.dead_letters
