@@ -4,12 +4,10 @@ import json
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cache
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, ValidationError
 from pydantic_core import from_json
-from typing_extensions import TypedDict
 
 from alertbed_core.alerts import Alert, fingerprint
 from alertbed_core.bus.messages import Rejection
@@ -78,41 +76,6 @@ class _SentAlert(Data):
             ends_at=ends_at if resolved else None,
             generator_url=self.generator_url or "",
         )
-
-
-# Only times that are sure to be valid. The 29th of February is left to the full check.
-_DAY = "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31"
-_CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
-_TIME = rf"^(?:0001|[12][0-9]{{3}})-(?:{_DAY})T{_CLOCK}:[0-5][0-9](?:\.[0-9]{{1,9}})?(?:Z|[+-]{_CLOCK})$"
-
-
-class _PlainAlert(TypedDict):
-    """What nearly every alert looks like. `_SentAlert` accepts all of these, but runs Python for each field."""
-
-    labels: Annotated[dict[str, Annotated[str, Field(min_length=1)]], Field(min_length=1)]
-    annotations: NotRequired[dict[str, str]]
-    status: NotRequired[Literal["firing", "resolved"]]
-    startsAt: NotRequired[Annotated[str, Field(pattern=_TIME)]]
-    endsAt: NotRequired[Annotated[str, Field(pattern=_TIME)]]
-    generatorURL: NotRequired[str]
-    fingerprint: NotRequired[str]
-
-
-class _PlainBody(TypedDict):
-    alerts: Annotated[list[_PlainAlert], Field(max_length=MAX_ALERTS, fail_fast=True)]
-
-
-@cache
-def _plain_body() -> TypeAdapter[_PlainBody]:
-    return TypeAdapter(_PlainBody)
-
-
-def count_if_plain(text: str) -> int | None:
-    """The number of alerts, if it is quick to see that `parse_body` would accept them all."""
-    try:
-        return len(_plain_body().validate_json(text)["alerts"])
-    except ValidationError:
-        return None
 
 
 @dataclass

@@ -13,9 +13,8 @@ from alertbed_core.errors import explain
 _PARCEL_BODIES = 256
 _PARCEL_BYTES = 256 << 10
 _MAX_BYTES_IN_HAND = 16 << 20
-_CROWD = 4  # So many bodies at once mean that senders are queueing.
+_CROWD = 4  # So many bodies in one turn of the event loop mean that senders are queueing.
 _CALM_SECONDS = 0.1
-_BUSY_SHARE = 1 / 3
 
 
 @dataclass
@@ -32,10 +31,14 @@ class Courier:
         self._bytes_in_hand = 0
         self._sending: asyncio.Task[None] | None = None
         self._stored = asyncio.Event()
-        self._crowded_at = 0.0
+        self._arrivals = 0
+        self._was_crowded = False
 
     async def store(self, delivery: Delivery) -> str | None:
         """None once JetStream has the body, or else why it may not."""
+        if not self._arrivals:
+            asyncio.get_running_loop().call_soon(self._end_turn)
+        self._arrivals += 1
         size = len(delivery.body)
         if self._bytes_in_hand > _MAX_BYTES_IN_HAND:
             return "NATS has not confirmed the bodies before this one yet"
@@ -58,20 +61,20 @@ class Courier:
         self._stored.clear()
 
     async def calm(self, cpu_seconds: float) -> None:
-        """Waits while queueing senders keep this process busy, but only until they have used so much of it."""
-        used, limit = time.process_time(), time.process_time() + cpu_seconds
-        while used < limit and time.monotonic() < self._crowded_at + _CALM_SECONDS:
+        """Waits while senders are queueing, but only until they have had so much of the processor."""
+        limit = time.process_time() + cpu_seconds
+        while self._was_crowded and time.process_time() < limit:
+            self._was_crowded = False
             await asyncio.sleep(_CALM_SECONDS)
-            before, used = used, time.process_time()
-            if used - before < _CALM_SECONDS * _BUSY_SHARE:
-                return
+
+    def _end_turn(self) -> None:
+        self._was_crowded |= self._arrivals >= _CROWD
+        self._arrivals = 0
 
     async def _send_all(self) -> None:
         try:
             while self._loads:
                 loads, self._loads = self._loads, []
-                if sum(len(load.deliveries) for load in loads) >= _CROWD:
-                    self._crowded_at = time.monotonic()
                 await (self._send(loads[0]) if len(loads) == 1 else asyncio.gather(*map(self._send, loads)))
         finally:
             self._sending = None

@@ -16,8 +16,9 @@ from alertbed_core.bus.messages import Delivery
 from alertbed_core.files import decode
 from alertbed_core.schema import now
 from alertbed_receiver.auth import Gate
-from alertbed_receiver.bodies import MAX_BODY_BYTES, NotAlertsError, count_if_plain, parse_body
+from alertbed_receiver.bodies import MAX_BODY_BYTES, NotAlertsError, parse_body
 from alertbed_receiver.courier import Courier
+from alertbed_receiver.plain_bodies import count_if_plain
 
 log = structlog.get_logger()
 

@@ -5,8 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertbed_core.schema import now
-from alertbed_receiver.bodies import NotAlertsError, count_if_plain, parse_body
+from alertbed_receiver.bodies import NotAlertsError, parse_body
+from alertbed_receiver.plain_bodies import count_if_plain
 from tests.support.alerts import alert, body
+from tests.support.paths import CASES
 
 
 def parse(sent):
@@ -85,5 +87,17 @@ def test_the_quick_check_never_accepts_what_the_full_one_rejects(fields):
     assert count_if_plain(text) in (None, len(parse(text).alerts))
 
 
+def test_no_slip_of_one_character_gets_past_the_quick_check():
+    awkward = {'x"labels': '"labels":{\\', "labels": "é \ud83d"}
+    text = json.dumps({"version": "4", "alerts": [alert() | {"labels": awkward}], "truncatedAlerts": 0})
+    assert count_if_plain(text) == 1
+    for at in range(len(text)):
+        for slip in ("", '"', "\\", ",", "}", "9", "\n"):
+            changed = text[:at] + slip + text[at + 1 :]
+            if (count := count_if_plain(changed)) is not None:
+                assert count == len(parse(changed).alerts)
+
+
 def test_a_recorded_body_passes_the_quick_check():
     assert count_if_plain(json.dumps(body(alert(), alert(ends=1)))) == 2
+    assert count_if_plain((CASES / "cart-memory-limit/alert.json").read_text()) == 1
