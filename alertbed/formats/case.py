@@ -22,7 +22,7 @@ from alertbed_grader.grading import AnswerKey
 ALERT_FILE = "alert.json"
 
 MockPolicy = Literal["inherit", "always_mock", "never_mock"]
-Instant = Annotated[datetime, AfterValidator(lambda moment: moment if moment.tzinfo else moment.replace(tzinfo=UTC))]
+Instant = Annotated[datetime, AfterValidator(lambda at: at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC))]
 Variable = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
 
 

@@ -28,7 +28,9 @@ def kind_of(path: Path) -> Kind | None:
     text = raw.decode(json.detect_encoding(raw), errors="replace").replace("\r", "\n")
     indent = min(re.findall(r"^( *)[\"']?\w+[\"']?\s*:", text, re.M), key=len, default="")
     keys = set(re.findall(rf"^{indent}[\"']?(\w+)[\"']?\s*:", text, re.M))
-    if "tasks" in keys and (keys & {"agent", "mcpServer", "globalAssertions"} or path.stem == "eval"):
+    if path.stem == "eval" and ("tasks" in keys or not text.strip()):
+        return "suite"
+    if "tasks" in keys and keys & {"agent", "mcpServer", "globalAssertions"}:
         return "suite"
     if {"name", "tasks"} <= keys and re.search(r"^\s*-\s*\{?\s*file\s*:\s*\S+\.ya?ml", text, re.M):
         return "suite"

@@ -33,7 +33,8 @@ def _is_same(name: str, recorded: Any, given: Any) -> bool:
 class Mock(Data):
     toolset: str = ""
     tool: str
-    arguments: dict[str, Any] = {}  # A call must have these, and may have more.
+    arguments: dict[str, Any] = {}  # A call must have these.
+    takes_more: bool = True
     words: list[str] = []  # Each must occur somewhere in a call's arguments.
     status: ToolStatus = "ok"
     output: str
@@ -44,6 +45,7 @@ class Mock(Data):
         spelled = squeezed(json.dumps({"namespace": "default"} | given, ensure_ascii=False))
         return (
             tool == self.tool
+            and (self.takes_more or given.keys() <= self.arguments.keys())
             and all(value == WILDCARD or _is_same(key, value, given.get(key)) for key, value in self.arguments.items())
             and all(squeezed(word) in spelled for word in self.words)
         )

@@ -108,7 +108,7 @@ async def test_history_attachments_the_date_and_the_clusters_name_reach_the_mode
         "test_case.yaml": """
             user_prompt: ["And today?", "What about now?"]
             expected_output: cold
-            mocked_date: 2021-02-03T04:05:00Z
+            mocked_date: 2021-02-04T01:05:00+05:30
             include_files: [notes/log.md]
             cluster_name: studio
             test_type: server

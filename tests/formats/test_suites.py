@@ -174,6 +174,11 @@ def test_a_tree_yields_each_task_once_and_reports_the_broken_one():
     assert [file for file in Path("evals").rglob("*") if is_case_file(file)] == [path]
 
 
+def test_an_emptied_suite_is_reported():
+    suite([task("a")]).write_text("")
+    assert "eval.yaml:1: name: this key is required" in cases_in(Path("evals"), Settings()).broken[0].error
+
+
 async def test_run_takes_a_parallel_suite_through_the_pipeline_and_writes_its_summary(live):
     """The first two tasks each wait for the other."""
     tasks = [task("a", "meet a b"), task("b", "meet b a", verify={"commands": ["true"]}), task("c", "no")]

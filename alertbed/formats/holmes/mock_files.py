@@ -87,6 +87,7 @@ def _with_header(path: Path, line: str, rest: str) -> MockFile:
         toolset=header.toolset_name or toolset_of(header.tool_name),
         tool=header.tool_name,
         arguments=(header.match_params if "match_params" in header.model_fields_set else header.params) or {},
+        takes_more=not extras,  # Or a pod's log would also answer for its previous one.
         status=extras.status if extras else "error" if failed else "ok",
         output=output or ("The tool failed." if failed else "The tool found nothing."),
         data=extras.data if extras else None,

@@ -18,10 +18,8 @@ _LONGEST_NAME = 150
 
 
 def _text(call: ToolCall, offer: ToolOffer, toolset: str) -> str:
-    # What the call left out is pinned too, or a pod's log would also answer for its previous one.
-    pinned = dict.fromkeys(offer.parameters.get("properties", {})) | call.arguments
     extras = Extras(offer=offer.model_copy(update={"transformers": []}), status=call.status, data=call.data)
-    header = Header(toolset_name=toolset, tool_name=call.tool, match_params=pinned, alertbed=extras)
+    header = Header(toolset_name=toolset, tool_name=call.tool, match_params=call.arguments, alertbed=extras)
     result = {"schema_version": "robusta:v1.0.0", "status": "success" if call.status == "ok" else "error"}
     return f"{header.model_dump_json(exclude={'params'})}\n{json.dumps(result)}\n{call.output}"
 
