@@ -63,10 +63,13 @@ def _isolate(plan: Plan) -> None:
         "link add cni0 type bridge",
         f"addr add {NODE_ADDRESS}/24 dev cni0",
         "link set cni0 up",
-        # Without it, a Service that has no pods is "unreachable", where a real cluster refuses the connection.
+        # Without it, calling a Service that has no pods gives "network is unreachable", as in no real cluster.
         "route add 10.96.0.0/16 dev cni0",
     ):
         _run(*_INSIDE, "ip", *step.split())
+    # Such a call is refused by ICMP. With that rationed, most would time out instead.
+    for name in ("icmp_ratelimit", "conf/all/send_redirects", "conf/cni0/send_redirects"):
+        _run(*_INSIDE, "sh", "-c", f"echo 0 >/proc/sys/net/ipv4/{name}")
 
 
 class _Node:
