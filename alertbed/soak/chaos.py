@@ -6,7 +6,8 @@ import random
 import re
 import signal
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -88,28 +89,34 @@ class Chaos:
         yield
         kill.down_seconds = round(time.monotonic() - began, 2)
 
+    async def _aim(self, work_in_hand: Callable[[], Awaitable[int]]) -> int:
+        """Waits for work to interrupt. While another part is down there may be none, so that time does not count."""
+        deadline = time.monotonic() + AIM_SECONDS
+        while not (found := await work_in_hand()) and time.monotonic() < deadline:
+            is_whole = all(map(self._bed.keeper.is_ready, self._bed.processes))
+            await asyncio.sleep(0.01 if is_whole else 0.2)
+            deadline = deadline if is_whole else time.monotonic() + AIM_SECONDS
+        return found
+
     async def _break_model(self, blow: Blow, relay: ModelRelay) -> None:
-        async def is_busy() -> int:
+        async def in_flight() -> int:
             return relay.in_flight
 
-        with suppress(TimeoutError):
-            await asyncio.wait_for(until(is_busy, 0.01), AIM_SECONDS)
+        found = await self._aim(in_flight)
         fault = list(FAULTS)[blow.pick % len(FAULTS)]
-        with self._recorded(blow, "model", relay.in_flight, fault):
+        with self._recorded(blow, "model", found, fault):
             await relay.break_for(self._downtime, fault)
 
     async def _kill_nats(self, blow: Blow) -> None:
         async def in_hand() -> int:
             return sum(await all_of(*map(self._unacknowledged, self._queues)))
 
-        stream, found = list(self._queues.values())[blow.pick % len(self._queues)], 0
+        stream = list(self._queues.values())[blow.pick % len(self._queues)]
         try:
             target, detail = await asyncio.wait_for(until(lambda: self._leader_of(stream), 0.2), _RECOVERY_SECONDS)
         except TimeoutError:
             raise BedError(f"The replicas of {stream.name} did not catch up in {_RECOVERY_SECONDS} s.") from None
-        with suppress(TimeoutError):
-            found = await asyncio.wait_for(until(in_hand, 0.02), AIM_SECONDS)
-        with self._recorded(blow, target, found, detail):
+        with self._recorded(blow, target, await self._aim(in_hand), detail):
             await self._bed.keeper.kill(target, self._downtime)
 
     async def _leader_of(self, stream: Stream[Any]) -> tuple[str, str] | None:
@@ -121,15 +128,15 @@ class Chaos:
         return (process_of_node(cluster.leader), f"leader of {stream.name}") if cluster.leader and is_whole else None
 
     async def _kill_service(self, blow: Blow, http: aiohttp.ClientSession) -> None:
-        names = [name for name in self._bed.urls if name.startswith(blow.part)]
-        copies = itertools.islice(itertools.cycle(names), blow.pick, None)
-        found, deadline = 0, time.monotonic() + AIM_SECONDS
-        for name in copies:
-            if (found := await self._caught_at_work(name, blow.part, http)) or time.monotonic() > deadline:
-                break
-            await asyncio.sleep(0.005)
-        with self._recorded(blow, name, found):
-            await self._bed.keeper.kill(name, self._downtime)
+        async def try_the_next_copy() -> int:
+            copies.rotate()
+            return await self._caught_at_work(copies[0], blow.part, http)
+
+        copies = deque(name for name in self._bed.urls if name.startswith(blow.part))
+        copies.rotate(blow.pick)
+        found = await self._aim(try_the_next_copy)
+        with self._recorded(blow, copies[0], found):
+            await self._bed.keeper.kill(copies[0], self._downtime)
 
     async def _caught_at_work(self, name: str, part: Part, http: aiohttp.ClientSession) -> int:
         """Work can take a millisecond, so the process is frozen while NATS confirms it. If so, it stays frozen."""

@@ -92,6 +92,8 @@ class Soaking:
                 f"No investigator read the evidence, which is served at {player.snapshots.url}. "
                 "Name an address that the deployment can reach with --evidence HOST:PORT."
             )
+        at_rest = accuracy_of(list(player.audit.lines.values())).at_rest
+        self._tell(f"At rest, {at_rest.k} of {at_rest.n} passed.")
         if soak.cost:
             expected = soak.cost / soak.account.reports * soak.plan.incidents
             self._tell(f"That cost ${soak.cost:,.2f}. At that rate, the storm will cost ${expected:,.2f}.")

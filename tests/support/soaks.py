@@ -1,7 +1,6 @@
 """Soaks, through the command line or in the test's own process."""
 
 import itertools
-import json
 import re
 import tempfile
 from pathlib import Path
@@ -50,15 +49,17 @@ def assert_flawless(soak):
 
 
 def rate_limited_reader(every=7):
-    """A model's script: it looks at the alerting pod, and is right only if that was OOM killed with 24Mi."""
+    """A model's script: it reads the alerting workload, and concludes only if that has the limit of one case."""
     requests = itertools.count(1)
 
     def step(request):
         if next(requests) % every == 0:
             return refusal(429, "slow down", {"Retry-After": "0"})
         if seen := [message["content"] for message in request["messages"] if message["role"] == "tool"]:
-            return answer() if "OOMKilled" in seen[-1] else answer(cause="unknown", actions=["escalate"])
-        pod = re.search(r"\b[a-z]+-[a-z0-9]{8,10}-[a-z0-9]{5}\b", json.dumps(request["messages"][1:]))
-        return calls(("k8s_describe", {"kind": "pod", "namespace": "shop", "name": pod[0] if pod else "none"}))
+            return answer() if "memory: 24Mi" in seen[-1] else answer(cause="unknown", actions=["escalate"])
+        workload = re.search(
+            r"Subject: (?P<kind>\w+)/(?P<namespace>\w+)/(?P<name>\S+)", request["messages"][1]["content"]
+        )
+        return calls(("k8s_describe", workload.groupdict()))
 
     return step
