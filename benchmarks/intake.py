@@ -32,8 +32,9 @@ from alertbed_core.web import serving
 
 RECORDED = Path(__file__).parents[1] / "fixtures/cart-memory-limit/alert.json"
 SERVERS = ("nothing", "bare", "receiver")
+WARM_UP_SECONDS = 2
 SCRIPT = """
-local parts, sent = {}, 0
+local parts, sent = {}, os.time() % 1000 * 1000000
 for part in io.open("body.json"):read("*a"):gmatch("[^@]+") do parts[#parts + 1] = part end
 request = function()
   sent = sent + 1
@@ -101,8 +102,8 @@ def resident_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 1e6
 
 
-async def load(address: str, pid: int, folder: Path, options: argparse.Namespace) -> Measurement:
-    flags = ("-t1", f"-c{options.connections}", f"-d{options.seconds}s", "--timeout=30s", "-s", "load.lua")
+async def load(address: str, pid: int, folder: Path, seconds: int, connections: int) -> Measurement:
+    flags = ("-t1", f"-c{connections}", f"-d{seconds}s", "--timeout=30s", "-s", "load.lua")
     before, peak = cpu_seconds(pid), 0.0
     wrk = await asyncio.create_subprocess_exec("wrk", *flags, f"{address}/webhook", cwd=folder, stdout=PIPE)
     finished = asyncio.ensure_future(wrk.communicate())
@@ -112,7 +113,7 @@ async def load(address: str, pid: int, folder: Path, options: argparse.Namespace
     found = re.search(r"(\d+) requests in.*Requests/sec: +([\d.]+)", output, re.S)
     if not found or "Non-2xx" in output or "Socket errors" in output:
         sys.exit(f"Not every body was accepted:\n{output}")
-    return Measurement(float(found[2]), 1000 * spent / int(found[1]), peak)
+    return Measurement(float(found[2]), 1000 * spent / max(int(found[1]), 1), peak)
 
 
 async def measure(kind: str, alerts: int, options: argparse.Namespace) -> Measurement:
@@ -129,7 +130,8 @@ async def measure(kind: str, alerts: int, options: argparse.Namespace) -> Measur
             try:
                 assert server.stdout
                 address = (await server.stdout.readline()).decode().split()[-1]
-                return await load(address, server.pid, folder, options)
+                await load(address, server.pid, folder, WARM_UP_SECONDS, options.connections)
+                return await load(address, server.pid, folder, options.seconds, options.connections)
             finally:
                 server.kill()
                 await server.wait()

@@ -14,7 +14,7 @@ _PARCEL_BODIES = 256
 _PARCEL_BYTES = 256 << 10
 _MAX_BYTES_IN_HAND = 16 << 20
 _CROWD = 4  # So many bodies in one turn of the event loop mean that senders are queueing.
-_CALM_SECONDS = 0.1
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 0.5
 
 
 @dataclass
@@ -62,10 +62,11 @@ class Courier:
 
     async def calm(self, cpu_seconds: float) -> None:
         """Waits while senders are queueing, but only until they have had so much of the processor."""
-        limit = time.process_time() + cpu_seconds
+        limit, pause = time.process_time() + cpu_seconds, _FIRST_PAUSE
         while self._was_crowded and time.process_time() < limit:
             self._was_crowded = False
-            await asyncio.sleep(_CALM_SECONDS)
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_PAUSE)  # A crowd that has lasted is not over after one lull.
 
     def _end_turn(self) -> None:
         self._was_crowded |= self._arrivals >= _CROWD

@@ -8,6 +8,7 @@ from nats.errors import Error as NatsError
 from nats.errors import NoRespondersError
 from nats.js.errors import APIError
 from nats.js.object_store import ObjectStore
+from pydantic_core import from_json
 
 from alertbed_core.bus import messages, trials
 from alertbed_core.bus.link import NO_SUCH_STREAM, PATIENCE, Link, without_credentials
@@ -26,6 +27,21 @@ _NOT_A_CLUSTER = 10074
 _NO_JETSTREAM = (10039, 10076)
 
 
+class _Parcels(Stream[messages.Parcel]):
+    """The bodies follow the JSON, each after a zero byte, which none can hold. Escaping them would slow intake."""
+
+    def _dump(self, value: messages.Parcel) -> bytes:
+        head = value.__pydantic_serializer__.to_json(value, exclude={"deliveries": {"__all__": {"body"}}})
+        return b"\0".join([head, *(delivery.body.encode() for delivery in value.deliveries)])
+
+    def _load(self, data: bytes) -> messages.Parcel:
+        head, *bodies = data.split(b"\0")
+        parcel = from_json(head)
+        for delivery, body in zip(parcel["deliveries"], bodies, strict=False):
+            delivery["body"] = body
+        return messages.Parcel.model_validate(parcel)
+
+
 class Bus:
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -33,7 +49,7 @@ class Bus:
         self.blobs = ObjectStore(_BLOBS, f"OBJ_{_BLOBS}", link.js)
         self.streams: dict[str, Stream[Any]] = {}
 
-        self.deliveries = self._stream("ALERTS", messages.Parcel)
+        self.deliveries = self.streams["ALERTS"] = _Parcels(link, self.blobs, "ALERTS", messages.Parcel)
         self.tickets = self._stream("INCIDENTS", messages.Ticket)
         self.urgent_tickets = self._stream("ALERTBED_URGENT_INCIDENTS", messages.Ticket)
         self.reports = self._stream("REPORTS", messages.FiledReport)

@@ -202,16 +202,22 @@ class Stream(Generic[M]):
         blob = (message.headers or {}).get(BLOB_HEADER)
         return (await self._stored(_Raw(0, message.data, blob, ""))).value
 
+    def _dump(self, value: M) -> bytes:
+        return value.__pydantic_serializer__.to_json(value)
+
+    def _load(self, data: bytes) -> M:
+        return self._model.model_validate_json(data)
+
     async def _stored(self, raw: _Raw) -> Stored[M]:
         async def fetch_blob() -> bytes:
             async with asyncio.timeout(BLOB_TIMEOUT):
                 return (await self._blobs.get(raw.blob or "")).data or b""
 
         data = await self.link.persist(fetch_blob) if raw.blob else raw.data
-        return Stored(self._model.model_validate_json(data), raw.revision)
+        return Stored(self._load(data), raw.revision)
 
     async def _encode(self, key: str, value: M) -> tuple[bytes, dict[str, str] | None]:
-        data = value.__pydantic_serializer__.to_json(value)
+        data = self._dump(value)
         if len(data) <= self._max_bytes:
             return data, None
         blob = f"{self.name}/{key}/{secrets.token_hex(8)}"
