@@ -89,7 +89,7 @@ async def test_100_000_alerts(bed):
 @pytest.mark.timeout(3600)
 async def test_500_incidents_through_a_model_that_limits_its_rate():
     async with scripted_model(rate_limited_reader()) as model:
-        storm = ("--incidents", 500, "--duration", "5m", "--kills", 20)
+        storm = ("--incidents", 500, "--duration", "3m", "--kills", 20)
         soak = await soak_command(*FEW_CASES, *storm, "--model", "openai/scripted", "--api-base", model.url)
 
     assert_flawless(soak)

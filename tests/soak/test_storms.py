@@ -24,7 +24,7 @@ from alertbed_core.settings import Settings
 from alertbed_receiver.bodies import parse_body
 from tests.support.paths import CASES
 
-NAMES = ("cart-memory-limit", "cart-command", "search-bad-image", "orders-db-root", "gateway-directive")
+NAMES = ("cart-memory-limit", "cart-command", "search-bad-image", "orders-db-disk-full", "gateway-directive")
 
 
 @pytest.fixture(scope="module")
