@@ -11,6 +11,7 @@ from alertbed.lint.findings import Linted
 from alertbed.runs.comparison import Comparison
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
+from alertbed.text import one_line
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
 from alertbed_core.verdicts import Verdict
 
@@ -104,7 +105,12 @@ def show_verdict(verdict: Verdict) -> None:
 def show_verdict_line(filed: FiledVerdict) -> None:
     verdict = filed.verdict
     detail = ": ".join(filter(None, (verdict.case, verdict.reason)))
-    say(plain(filed.incident, "dim"), outcome(verdict.outcome), filed.title, plain(f"({detail})", "dim"))
+    say(
+        plain(filed.incident, "dim"),
+        outcome(verdict.outcome),
+        one_line(filed.title),
+        plain(f"({one_line(detail)})", "dim"),
+    )
 
 
 def show_report(filed: FiledReport) -> None:

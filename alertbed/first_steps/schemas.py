@@ -11,8 +11,15 @@ from alertbed_core.errors import InputError
 from alertbed_core.reports import Report
 from alertbed_core.schema import suggestion
 from alertbed_core.settings import Settings
+from alertbed_investigator.outside.messages import Answer, Task
 
-MODELS: dict[str, type[BaseModel]] = {"case": CaseFile, "settings": Settings, "report": Report}
+MODELS: dict[str, type[BaseModel]] = {
+    "case": CaseFile,
+    "settings": Settings,
+    "report": Report,
+    "task": Task,
+    "answer": Answer,
+}
 
 _TEXTS = {"type": "array", "items": {"type": ["string", "number"]}}
 # The short forms that a validator accepts beside the long one, by the validator's name.

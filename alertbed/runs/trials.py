@@ -21,6 +21,7 @@ from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import until
 from alertbed_core.verdicts import Outcome, Verdict
+from alertbed_core.workloads import Subject
 from alertbed_grader.grader import Grader
 
 __all__ = ["TrialSender", "toolsets_key"]
@@ -106,7 +107,8 @@ class TrialSender:
         await self._bed.bus.trial_briefs.create(trial_of(graded.labels) or "", brief)
         yield graded, {"groupKey": recording.body.group_key, "alerts": [_as_sent(alert) for alert in alerts]}
         # Not when the run is being stopped: the worker would report the lost token as a failure.
-        if access:
+        # Nor in a cascade, whose other incidents may still be waiting for a worker.
+        if access and len({str(Subject.of(alert.labels)) for alert in alerts}) == 1:
             self._snapshots.revoke(access)
 
     async def _post(self, body: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_core.vocabulary import CAUSES
 from alertbed_core.workloads import ObjectRef
 from alertbed_grader.section_checks import check_sections
-from alertbed_grader.truth_checks import _is_among
+from alertbed_grader.truth_checks import is_among
 
 __tracebackhide__ = True  # A failure points at the user's line.
 
@@ -81,7 +81,7 @@ class Findings:
     def assert_culprit(self, culprit: str, *others: str) -> Self:
         """The diagnosis blames one of these, each like Deployment/shop/cart. A pod stands for its owner."""
         wanted = [str(ObjectRef.parse(name)) for name in (culprit, *others)]
-        if not _is_among(self._diagnosis().culprit, wanted):
+        if not is_among(self._diagnosis().culprit, wanted):
             self._fail(f"culprit: expected {' or '.join(wanted)}; blamed {self.culprit or 'nothing'}")
         return self
 

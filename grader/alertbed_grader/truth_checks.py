@@ -18,7 +18,7 @@ def _either(choices: list[str]) -> str:
     return " or ".join(choices)
 
 
-def _is_among(blamed: str | None, objects: list[str]) -> bool:
+def is_among(blamed: str | None, objects: list[str]) -> bool:
     """A pod or ReplicaSet stands for its owner."""
     try:
         named = ObjectRef.parse(blamed or "")
@@ -68,10 +68,10 @@ def check_diagnosis(truth: GroundTruth, diagnosis: Diagnosis, own: str, vocabula
         yield _check_cause(truth, diagnosis, own, vocabulary)
     if truth.culprit:
         reason = f"expected {_either(truth.culprit)}; blamed {blamed}"
-        yield Check(name="culprit", passed=_is_among(diagnosis.culprit, truth.culprit), reason=reason)
+        yield Check(name="culprit", passed=is_among(diagnosis.culprit, truth.culprit), reason=reason)
     if truth.distractors:
         reason = f"must not blame {_either(truth.distractors)}; blamed {blamed}"
-        yield Check(name="distractors", passed=not _is_among(diagnosis.culprit, truth.distractors), reason=reason)
+        yield Check(name="distractors", passed=not is_among(diagnosis.culprit, truth.distractors), reason=reason)
     if acceptable := truth.actions.acceptable:
         fits = any(action in acceptable for action in diagnosis.actions)
         proposed = ", ".join(diagnosis.actions) or "nothing"

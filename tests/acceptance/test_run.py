@@ -19,7 +19,7 @@ async def test_the_bundled_cases_go_through_the_three_services():
     assert len(results) == trials
     assert [r["case"] for r in results if r["known_failure"] == (r["outcome"] == "passed")] == []
     assert {result["outcome"] for result in results} == {"passed", "failed", "abstained"}
-    assert ledger["reports"] == ledger["verdicts"] >= trials  # A cascade opens several incidents.
+    assert ledger["incidents"] > trials <= ledger["verdicts"]  # A cascade opens several incidents.
     assert len(finished.json["baselines"]) == 2
     assert json.loads(Path("out/run.json").read_text()) == finished.json
     assert len(ElementTree.parse("out/junit.xml").findall(".//testcase")) == trials
