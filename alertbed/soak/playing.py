@@ -25,7 +25,7 @@ from alertbed_core.bus.trials import ClusterAccess, TrialCase
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 
-_ANNOUNCED_AT_ONCE = 32
+_ANNOUNCED_AT_ONCE = 512  # Enough for a spike, even while NATS is slow to answer.
 _LONGEST_POLL = 5.0
 
 

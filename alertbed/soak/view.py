@@ -21,7 +21,8 @@ def progress_line(sample: Sample) -> str:
 def _spread(times: Percentiles) -> str:
     if not times.count:
         return "not measured"
-    return f"p50 {times.p50:.3g} s, p90 {times.p90:.3g} s, p99 {times.p99:.3g} s, longest {times.max:.3g} s"
+    shown = {"p50": times.p50, "p90": times.p90, "p99": times.p99, "longest": times.max}
+    return ", ".join(f"{name} {seconds:{'.3g' if seconds < 100 else ',.0f'}} s" for name, seconds in shown.items())
 
 
 def _conditions(soak: Soak) -> str:
