@@ -13,10 +13,10 @@ test: .venv/.installed-dev
 	@scripts/need prometheus-alertmanager:prometheus-alertmanager ps:procps chromium:chromium
 	$(BIN)/pytest -n 2 $(ARGS)
 
-## The live way, on a real Kubernetes. Needs Linux and root.
+## The live way, on a real Kubernetes. Needs Linux and root. It mostly waits, so three labs run at once.
 test-lab: .venv/.installed-dev
 	@scripts/need ip:iproute2 iptables:iptables
-	$(BIN)/pytest -m lab $(ARGS)
+	$(BIN)/pytest -m lab -n 3 $(ARGS)
 
 ## Every bundled case, live against replay. Needs the lab, and over an hour.
 test-corpus: .venv/.installed-dev

@@ -69,13 +69,14 @@ def _upload(run: Run) -> str:
         project=os.environ.get("BRAINTRUST_PROJECT") or "alertbed",
         experiment=os.environ.get("EXPERIMENT_ID") or run.label or f"{run.started_at:%Y%m%d-%H%M%S}",
         metadata={"investigator": run.investigator, "models": run.models, "judge": run.judge},
-        git_metadata_settings=GitMetadataSettings(collect="none"),  # The default uploads the working tree's diff.
+        git_metadata_settings=GitMetadataSettings(collect="none"),  # Else it may upload the working tree's diff.
     )
+    name = f"{experiment.project.name}/{experiment.name}"  # This logs in, so a wrong key is told as that.
     for result in run.results:
         if result.outcome != Outcome.SKIPPED:
             experiment.start_span(name=run.name_of(result), **_event(run, result)).end()
     experiment.flush()
-    return f"{experiment.project.name}/{experiment.name}"
+    return name
 
 
 if __name__ == "__main__":

@@ -25,10 +25,8 @@ async def scripted_braintrust(refused=None):
         url = f"http://{request.host}"
         answers = {
             "/api/apikey/login": {"org_info": [{"id": "o1", "name": "org", "api_url": url, "proxy_url": url}]},
-            "/api/experiment/register": {
-                "project": {"id": "p1", "name": body.get("project_name")},
-                "experiment": {"id": "e1", "name": body.get("experiment_name")},
-            },
+            "/v1/project": {"id": "p1", "name": body.get("name")},
+            "/v1/experiment": {"id": "e1", "project_id": "p1", "name": body.get("name")},
         }
         return web.json_response(answers.get(request.path, {}))
 
@@ -48,13 +46,14 @@ async def test_a_run_becomes_an_experiment_only_when_asked():
     rows = [row for batch in sent["/logs3"] for row in batch["rows"]]
     assert "Logged to Braintrust as alertbed/nightly" in finished.err
     assert {row["input"]["case"]: row["scores"]["correctness"] for row in rows} == dict(zip(cases, (1, 0), strict=True))
-    assert not sent["/api/experiment/register"][0].get("repo_info")
+    assert not sent["/v1/experiment"][0].get("repo_info")
 
 
 @pytest.mark.parametrize("refused", ["/api/apikey/login", "/logs3"])
 async def test_its_failure_is_told_and_fails_no_run(refused):
-    async with scripted_braintrust(refused) as (variables, _):
+    async with scripted_braintrust(refused) as (variables, sent):
         finished = await alertbed("run", "cart-memory-limit", "--braintrust", "--json", env=variables)
 
     assert (finished.status, finished.json["counts"]["passed"]) == (0, 1)
     assert "Not logged to Braintrust" in finished.err
+    assert refused in sent

@@ -19,7 +19,7 @@ from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.lab, pytest.mark.timeout(900)]
 
-NAMESPACE = "{apiVersion: v1, kind: Namespace, metadata: {name: trial}}"
+NAMESPACE = "apiVersion: v1\nkind: Namespace\nmetadata: {name: trial}"
 
 
 def unrecorded(folder):

@@ -8,7 +8,6 @@ import re
 import ssl
 import time
 from collections.abc import Awaitable, Callable
-from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import structlog
@@ -66,8 +65,6 @@ def _security(url: str, settings: Settings) -> dict[str, Any]:
     if settings.nats_credentials:
         if b"BEGIN NATS USER JWT" not in settings.nats_credentials.read_bytes():
             raise InputError(f"nats_credentials: {settings.nats_credentials} is no .creds file: it holds no user JWT")
-        if not find_spec("nkeys"):
-            raise InputError("nats_credentials needs a library: pip install 'nats-py[nkeys]'")
         options["user_credentials"] = str(settings.nats_credentials)
     if settings.nats_ca or settings.nats_certificate or "tls://" in url:
         reading = f"nats_ca: {settings.nats_ca}"
