@@ -40,10 +40,8 @@ def build_service(name: ServiceName, orders: Orders) -> Service:
 
             return ReceiverService(settings)
         case "investigator":
-            from alertbed_investigator.rules.investigator import DELAY
             from alertbed_investigator.service import InvestigatorService
 
-            DELAY.set(settings.rules_delay.total_seconds())
             return InvestigatorService(settings, orders.trial_toolsets)
         case "grader":
             from alertbed.cases import load_cases

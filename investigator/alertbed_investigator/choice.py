@@ -1,5 +1,8 @@
 """Turns the `investigator` setting into an investigator."""
 
+import asyncio
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from alertbed_core.errors import InputError
@@ -48,10 +51,11 @@ def check_investigator(settings: Settings) -> None:
         raise InputError("--investigator llm needs a model. Add one, like --model openai/gpt-4.1.")
 
 
-async def _by_rules(problem: Problem, toolbox: Toolbox) -> Report:
+async def _by_rules(delay: timedelta, problem: Problem, toolbox: Toolbox) -> Report:
     if problem.request.question:
         detail = "rules investigates alerts, and cannot answer a question. Set --model, or name another --investigator."
         return Report(stop_reason="error", stop_detail=detail)
+    await asyncio.sleep(delay.total_seconds())  # So that a soak builds the backlog that a model would.
     return await investigate_by_rules(problem, toolbox)
 
 
@@ -60,4 +64,6 @@ def load_investigator(settings: Settings, wallet: Wallet | None = None) -> Inves
     if settings.investigator_name not in BUILT_IN:
         return OutsideInvestigator(_outside_agent(settings), settings.model)
     check_investigator(settings)
-    return LlmInvestigator(settings, wallet) if settings.investigator_name == "llm" else _by_rules
+    if settings.investigator_name == "llm":
+        return LlmInvestigator(settings, wallet)
+    return partial(_by_rules, settings.rules_delay)

@@ -79,7 +79,9 @@ async def test_a_wrong_key_ends_the_run_at_once_with_one_message():
 
 async def test_ctrl_c_ends_a_run_quietly_and_keeps_its_results():
     journal = Path("out/results.jsonl")
-    async with child_process(*ALERTBED, "run", "cart-memory-limit", "--repeats", "600", "--out", "out", stderr=PIPE) as process:
+    async with child_process(
+        *ALERTBED, "run", "cart-memory-limit", "--repeats", "600", "--out", "out", stderr=PIPE
+    ) as process:
         await eventually(journal.exists)
         process.send_signal(signal.SIGINT)
         _, said = await process.communicate()

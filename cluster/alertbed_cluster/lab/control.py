@@ -16,7 +16,7 @@ import trustme
 from alertbed_cluster.lab.configuration import write_configuration
 from alertbed_cluster.lab.debian_layer import debian_layer
 from alertbed_cluster.lab.plan import PLAN_FILE, Plan
-from alertbed_cluster.lab.programs import check_machine, kubernetes_folder, lab_programs
+from alertbed_cluster.lab.programs import check_machine, fetching_alone, kubernetes_folder, lab_programs
 from alertbed_cluster.monitoring.stack import free_ports
 from alertbed_core.bus.trials import ClusterAccess
 from alertbed_core.errors import BedError, InputError
@@ -54,14 +54,15 @@ def _wait(condition: Callable[[], bool], seconds: float) -> bool:
 
 
 def _prepare(folder: Path, webhook: str) -> Plan:
-    programs = lab_programs()
+    with fetching_alone():
+        programs, layer = lab_programs(), debian_layer()
     authority = trustme.CA()
     api, prometheus, alertmanager = free_ports(3)
     plan = Plan(
         folder=folder,
         programs=programs,
         cni_folder=kubernetes_folder() / "lib/cni",
-        debian_layer=debian_layer(),
+        debian_layer=layer,
         access=ClusterAccess(
             server=f"https://127.0.0.1:{api}",
             token=secrets.token_hex(16),

@@ -1,10 +1,12 @@
 """Finds the lab's programs, and obtains the missing ones from Debian and conda-forge."""
 
+import fcntl
 import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from alertbed_core.debian import find_program, obtain_programs, package_folder, unpack
@@ -44,6 +46,15 @@ def kubernetes_folder() -> Path:
     return cache_folder() / "kubernetes"
 
 
+@contextmanager
+def fetching_alone() -> Iterator[None]:
+    """Labs that start together would each fetch everything, into the same folders."""
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    with (cache_folder() / "lab.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def lab_programs() -> dict[str, Path]:
     system = {name: path for name, package in _SYSTEM.items() if (path := find_program(name, package))}
     if missing := sorted({package for name, package in _SYSTEM.items() if name not in system}):
@@ -60,7 +71,8 @@ def static_busybox() -> Path:
 
 
 def helm() -> Path:
-    return from_conda_forge(cache_folder() / "helm", ["kubernetes-helm=4"], ["helm"])["helm"]
+    with fetching_alone():
+        return from_conda_forge(cache_folder() / "helm", ["kubernetes-helm=4"], ["helm"])["helm"]
 
 
 def from_conda_forge(folder: Path, packages: Sequence[str], names: Sequence[str]) -> dict[str, Path]:

@@ -113,7 +113,7 @@ class Link:
         connecting = self.client.connect(
             [server if "://" in server else f"nats://{server}" for server in re.split(r"\s*,\s*", url)],
             max_reconnect_attempts=-1,
-            reconnect_time_wait=0.5,
+            reconnect_time_wait=0.5,  # type: ignore[arg-type]
             ping_interval=10,
             error_cb=on_error,
             disconnected_cb=self._on_disconnect,
@@ -157,6 +157,8 @@ class Link:
             with honouring_cancellation():
                 await self.client.publish(subject, data, inbox, headers)
             message = await reply
+        except RuntimeError as error:  # uvloop's word for a socket that closed under the write.
+            raise TimeoutError("the connection to NATS was lost") from error
         finally:
             timer.cancel()
             del self._replies[inbox]

@@ -1,8 +1,5 @@
 """Chooses where the trail starts, and what to say when it leads nowhere."""
 
-import asyncio
-from contextvars import ContextVar
-
 from alertbed_core.kube.api import Object, container_statuses, dig, ref
 from alertbed_core.problem import Incident, Problem
 from alertbed_core.reports import Report
@@ -13,15 +10,12 @@ from alertbed_investigator.rules.evidence import Evidence, Finding, cite, is_hea
 from alertbed_investigator.rules.writeup import write_report
 from alertbed_investigator.tools.toolbox import Toolbox
 
-# Seconds that stand in for a model's, so that a soak builds the backlog that a model would.
-DELAY = ContextVar("rules_delay", default=0.0)
 _STARTS_TRIED = 5
 # Alerts that only restate the state of pods, which can be checked again by looking.
 _ABOUT_POD_STATE = ("crashloop", "notready", "replicas", "rollout", "waiting", "jobfailed", "restart")
 
 
 async def investigate_by_rules(problem: Problem, toolbox: Toolbox) -> Report:
-    await asyncio.sleep(DELAY.get())
     if "k8s_describe" not in toolbox.tools:
         return write_report(problem, _abstain("No cluster was named for this alert, so nothing could be read."))
     evidence = Evidence(toolbox)
