@@ -2,25 +2,30 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo test test-lab test-corpus test-long test-model bench-holmesgpt lint schemas lock
+.PHONY: demo programs test test-lab test-corpus test-long test-model bench-holmesgpt lint schemas lock
 
 ## Send the bundled cases through the whole pipeline. Needs no key, no cluster and no root.
 demo: .venv/.installed
 	@$(BIN)/alertbed run
 
+TEST_PROGRAMS := prometheus-alertmanager:prometheus-alertmanager ps:procps chromium:chromium
+LAB_PROGRAMS := ip:iproute2 iptables:iptables
+programs:
+	@scripts/need $(TEST_PROGRAMS) $(LAB_PROGRAMS)
+
 ## Everything but the lab.
 test: .venv/.installed-dev
-	@scripts/need prometheus-alertmanager:prometheus-alertmanager ps:procps chromium:chromium
-	$(BIN)/pytest -n 2 $(ARGS)
+	@scripts/need $(TEST_PROGRAMS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
-## The live way, on a real Kubernetes. Needs Linux and root. It mostly waits, so three labs run at once.
+## The live way, on a real Kubernetes. Needs Linux and root. It mostly waits, so two labs run at once.
 test-lab: .venv/.installed-dev
-	@scripts/need ip:iproute2 iptables:iptables
-	$(BIN)/pytest -m lab -n 3 $(ARGS)
+	@scripts/need $(LAB_PROGRAMS)
+	$(BIN)/pytest -m lab -n 2 --dist worksteal $(ARGS)
 
 ## Every bundled case, live against replay. Needs the lab, and over an hour.
 test-corpus: .venv/.installed-dev
-	@scripts/need ip:iproute2 iptables:iptables openssl:openssl
+	@scripts/need $(LAB_PROGRAMS) openssl:openssl
 	$(BIN)/pytest -m corpus -s $(ARGS)
 
 ## The full-size soaks, and the real HolmesGPT on a snapshot. Takes about an hour.
