@@ -76,4 +76,6 @@ $(BIN)/pip:
 
 .venv/.installed-dev: requirements-dev.lock .venv/.installed
 	@$(PIP) -r requirements-dev.lock
+	@# The tests start hundreds of processes. Where Python may not keep bytecode, each would compile us anew.
+	@$(BIN)/python -m compileall -q alertbed cluster core grader investigator receiver
 	@touch $@
