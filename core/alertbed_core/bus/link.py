@@ -157,8 +157,8 @@ class Link:
             with honouring_cancellation():
                 await self.client.publish(subject, data, inbox, headers)
             message = await reply
-        except RuntimeError as error:  # uvloop's word for a socket that closed under the write.
-            raise TimeoutError("the connection to NATS was lost") from error
+        except RuntimeError as closed:  # uvloop's word for a socket that closed under the write.
+            raise TimeoutError("the connection to NATS was lost") from closed
         finally:
             timer.cancel()
             del self._replies[inbox]
