@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from alertbed.formats.case import ALERT_FILE
 from alertbed.lint.evidence import (
-    ALERT_FILE,
     LAST_APPLIED,
     NOT_AUTHORED,
     SNAPSHOT_FOLDER,
