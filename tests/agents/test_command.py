@@ -1,7 +1,6 @@
 import asyncio
 import json
 import os
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -16,7 +15,7 @@ from tests.support.alerts import alert, body, problem
 from tests.support.command import ALERTBED
 from tests.support.model import SECTIONS, answer
 from tests.support.paths import SAMPLES
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, is_running
 
 READS_THE_API = """
 import base64, ssl, urllib.request, yaml
@@ -31,11 +30,6 @@ def status(path, method="GET"):
     except urllib.error.HTTPError as error:
         return error.code
 """
-
-
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
 
 
 async def test_an_agent_gets_the_problem_and_nothing_that_leads_to_the_answer(attempt, agent_file, monkeypatch):

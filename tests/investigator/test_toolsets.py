@@ -1,6 +1,5 @@
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from tests.support.command import alertbed
 from tests.support.model import answer, calls, scripted_model
 from tests.support.paths import ROOT
 from tests.support.ports import free_port, listening
-from tests.support.waiting import eventually
+from tests.support.waiting import eventually, is_running
 
 MCP_SERVER = str(ROOT / "tests/support/mcp_server.py")
 HOSTILE = [
@@ -92,11 +91,7 @@ async def test_a_time_out_ends_what_the_command_started(open_toolbox):
     toolbox = await open_toolbox(one_tool({"timeout": "2s"}, command="sleep 600 & echo $! >pid; wait"))
     assert (await toolbox.call("t", {})).output == "No answer within 2 s."
 
-    def has_ended():
-        state = subprocess.run(["ps", "-o", "stat=", Path("pid").read_text().strip()], capture_output=True, check=False)
-        return state.stdout.strip()[:1] in (b"", b"Z")
-
-    await eventually(has_ended)
+    await eventually(lambda: not is_running(int(Path("pid").read_text())))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import subprocess
 
 from alertbed_core.tasks import until
 
@@ -14,3 +15,8 @@ async def eventually(probe):
         return await answer if inspect.isawaitable(answer) else answer
 
     return await asyncio.wait_for(until(ask), PATIENCE)
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")

@@ -14,9 +14,10 @@ from aiohttp import web
 
 from alertbed_cluster.monitoring.exporter import Exporter
 from alertbed_cluster.monitoring.stack import monitoring
-from alertbed_cluster.seeding.faults import SeedingError, run_script, seeded
+from alertbed_cluster.seeding.faults import seeded
 from alertbed_cluster.seeding.recipe import Recipe
-from alertbed_cluster.seeding.target import Target
+from alertbed_cluster.seeding.scripts import run_script
+from alertbed_cluster.seeding.target import SeedingError, Target
 from alertbed_core.kube.api import container_statuses
 from alertbed_core.kube.client import KubeClient
 from alertbed_core.matchers import matches

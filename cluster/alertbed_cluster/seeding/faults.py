@@ -1,37 +1,23 @@
 """Seeds a fault, and takes it away again however the block ends."""
 
 import asyncio
+import tempfile
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
+import yaml
+
 from alertbed_cluster.lab.images import STAGE
 from alertbed_cluster.seeding.recipe import Recipe
-from alertbed_cluster.seeding.target import Target
-from alertbed_core.commands import run_command
+from alertbed_cluster.seeding.scripts import run_script
+from alertbed_cluster.seeding.target import SeedingError, Target
 from alertbed_core.errors import InputError
+from alertbed_core.files import read_text
 
 # On the server, so that no annotation keeps a copy, and a manifest need hold only the fields that it changes.
 _APPLY = ("apply", "--server-side", "--force-conflicts")
-_SCRIPT_LINES_SHOWN = 20
-
-
-class SeedingError(InputError):
-    """The fault did not appear, or could not be removed."""
-
-
-async def run_script(target: Target, folder: Path, recipe: Recipe, key: str) -> None:
-    """Runs the script under one of the recipe's keys, if there is one."""
-    if not (script := getattr(recipe, key)):
-        return
-    try:
-        async with asyncio.timeout(recipe.setup_timeout.total_seconds()):
-            ended = await run_command("bash", "-c", script, folder=folder, variables=target.environment())
-    except TimeoutError:
-        raise SeedingError(f"{folder}: {key} took over {recipe.setup_timeout}. Raise setup_timeout.") from None
-    if ended.status:
-        output = "\n".join(ended.output.splitlines()[-_SCRIPT_LINES_SHOWN:])
-        raise SeedingError(f"{folder}: {key} ended with status {ended.status}:\n{output}")
+_UNKNOWN_KIND = "no matches for kind"
 
 
 async def _to_its_end(work: Awaitable[object]) -> None:
@@ -44,11 +30,34 @@ async def _to_its_end(work: Awaitable[object]) -> None:
         raise
 
 
-async def _refuse_to_overwrite(target: Target, folder: Path, files: list[str]) -> None:
+async def _existing(target: Target, path: Path) -> list[str]:
+    """The objects of a manifest that the cluster has. Not being able to tell is an error."""
+    try:
+        return (await target.kubectl("get", "--ignore-not-found", "--output=name", f"--filename={path}")).split()
+    except InputError as error:
+        if _UNKNOWN_KIND not in str(error):
+            raise
+    # The manifest may itself define that kind. kubectl has said nothing of its other objects.
+    try:
+        documents = [document for document in yaml.safe_load_all(read_text(path)) if isinstance(document, dict)]
+    except yaml.YAMLError as error:
+        raise SeedingError(f"{path}: {error}") from None
+    objects = [item for document in documents for item in document.get("items") or [document]]
+    if len(objects) == 1:
+        return []
+    found = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for one in objects:
+            (alone := Path(scratch, path.name)).write_text(yaml.safe_dump(one))
+            found += await _existing(target, alone)
+    return found
+
+
+async def _refuse_to_overwrite(target: Target, folder: Path, paths: list[Path]) -> None:
     """Cleaning up deletes what the files name, so none of it may be the user's."""
-    # A custom kind that the manifest itself defines is not known yet, which fails the command but not the rest.
-    if found := (await target.kubectl("get", "--ignore-not-found", "--output=name", *files, check=False)).split():
-        raise SeedingError(f"{folder}: the cluster already has {found[0]}, which this case would change and delete")
+    for path in paths:
+        if found := await _existing(target, path):
+            raise SeedingError(f"{folder}: the cluster already has {found[0]}, which this case would change and delete")
 
 
 async def _set_stage(target: Target, recipe: Recipe) -> None:
@@ -63,19 +72,20 @@ async def _seed(
     target: Target, folder: Path, recipe: Recipe, on_healthy: Callable[[], object], undo: AsyncExitStack
 ) -> None:
     manifest = recipe.manifest(folder)
-    files = [f"--filename={path}" for path in (recipe.stage and STAGE, manifest) if path]
+    paths = [path for path in (STAGE if recipe.stage else None, manifest) if path]
     if target.lab:  # The node's events would tell of earlier faults.
         await target.kubectl("delete", "--raw=/api/v1/namespaces/default/events")
-    if files:
-        await _refuse_to_overwrite(target, folder, files)
+    if files := [f"--filename={path}" for path in paths]:
+        await _refuse_to_overwrite(target, folder, paths)
         undo.push_async_callback(target.kubectl, "delete", "--ignore-not-found", "--timeout=300s", *files)
     if recipe.stage:
         await _set_stage(target, recipe)
     on_healthy()
     if manifest:
         await target.kubectl(*_APPLY, "--field-manager=deploy", f"--filename={manifest}")
+    background = await undo.enter_async_context(AsyncExitStack())
     undo.push_async_callback(run_script, target, folder, recipe, "after_test")
-    await run_script(target, folder, recipe, "before_test")
+    await run_script(target, folder, recipe, "before_test", background)
     if recipe.stop_kubelet and target.lab:
         undo.push_async_callback(target.kubectl, "wait", "--for=condition=Ready", "nodes", "--all", "--timeout=120s")
         undo.callback(target.lab.kubelet_off_file.unlink)

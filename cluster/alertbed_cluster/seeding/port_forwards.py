@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
-from alertbed_cluster.seeding.faults import SeedingError
 from alertbed_cluster.seeding.recipe import PortForward
-from alertbed_cluster.seeding.target import Target
+from alertbed_cluster.seeding.target import SeedingError, Target
 from alertbed_core.processes import child_process
 
 

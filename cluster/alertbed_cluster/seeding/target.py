@@ -15,6 +15,10 @@ from alertbed_core.errors import InputError
 from alertbed_core.processes import child_process
 
 
+class SeedingError(InputError):
+    """The fault did not appear, or could not be removed."""
+
+
 @dataclass(frozen=True)
 class Target:
     kubeconfig: Path  # It holds this cluster's context and no other.
@@ -51,14 +55,14 @@ class Target:
         path = os.pathsep.join([*os.get_exec_path(os.environ | self.variables), str(self.program.parent)])
         return self.variables | {"KUBECONFIG": str(self.kubeconfig), "KUBERNETES_SERVICE_HOST": "", "PATH": path}
 
-    async def kubectl(self, *arguments: str | Path, check: bool = True) -> str:
+    async def kubectl(self, *arguments: str | Path) -> str:
         private = (f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self.kubeconfig.parent}/kubectl")
-        return await _kubectl(self.program, *arguments, flags=private, check=check)
+        return await _kubectl(self.program, *arguments, flags=private)
 
 
-async def _kubectl(program: Path, *arguments: str | Path, flags: tuple[str, ...] = (), check: bool = True) -> str:
+async def _kubectl(program: Path, *arguments: str | Path, flags: tuple[str, ...] = ()) -> str:
     async with child_process(program, *flags, *arguments, stdout=PIPE, stderr=PIPE) as process:
         output, errors = await process.communicate()
-    if check and process.returncode:
+    if process.returncode:
         raise InputError(f"kubectl {' '.join(map(str, arguments))} failed:\n{errors.decode(errors='replace').strip()}")
     return output.decode(errors="replace")
