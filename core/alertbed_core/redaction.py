@@ -69,6 +69,11 @@ def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _NO_SECRET_NAME.search(name)
 
 
+def is_secret_word(text: str) -> bool:
+    """Like "password". Other secrets are found by such a word, so it must stay even where it is the password."""
+    return bool(re.fullmatch(_SECRET_WORD, text, re.I))
+
+
 def _hide_assigned(found: re.Match[str]) -> str:
     text, value, at = found.string, found["value"], found.start("value")
     bare = value.strip("\\\"'")

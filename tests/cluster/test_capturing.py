@@ -78,6 +78,23 @@ async def test_the_size_limit_drops_the_largest_kinds_first_and_pods_last(snapsh
     assert sum(len(json.dumps(obj)) for obj in Snapshot(Path("copy/snapshot")).objects()) < 200_000
 
 
+async def test_a_secret_that_is_dropped_for_its_size_is_still_taken_out_of_the_logs(snapshots):
+    source = Snapshot(ZOO / "snapshot")
+    pods = next(resource for resource in source.index.resources if resource.name == "pods")
+    data = {"password": base64.b64encode(b"Zx81kQp7Lm").decode(), "release": "A" * 1_000_000}
+    secret = {"kind": "Secret", "metadata": {"name": "db", "namespace": "zoo"}, "data": data}
+    source.index.empty = [r.name for r in source.index.resources if r.name not in ("pods", "secrets")]
+    tables = {"pods": source.table(pods), "secrets": Table(rows=[Row(cells=[], object=secret)])}
+    logs = {name: "2026-03-02T10:15:00Z connecting with Zx81kQp7Lm\n" for name, _ in source.logs()}
+    Contents(source.index, source.discovery, tables, logs).write(Path("large/snapshot"))
+
+    async with client_for(snapshots, Path("large")) as client:
+        captured = await capture(client, Path("copy"), "a test", scope=Scope(max_bytes=1_000_000))
+
+    assert "size limit" in captured.index.not_recorded["secrets"]
+    assert {text for _, text in Snapshot(Path("copy")).logs()} == {"2026-03-02T10:15:00Z connecting with [redacted]\n"}
+
+
 async def test_the_clusters_refusal_of_a_log_is_evidence_and_the_recorders_own_limits_are_not(snapshots):
     source = Snapshot(ZOO / "snapshot")
     down, forbidden, *_ = (name for name, _ in source.logs())
@@ -105,6 +122,7 @@ KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
     [
         (["dialling db.internal as shop_user"], ["dialling db.internal as shop_user"]),
         (["postgres is ready"], ["postgres is ready"]),
+        (["wrong password", "password=unheard-of-1"], ["wrong password", "password=[redacted]"]),
         (["using p@ss/w0rd, or p%40ss%2Fw0rd"], ["using [redacted], or [redacted]"]),
         (["login failed for in-a-url-9"], ["login failed for [redacted]"]),
         (["- name: DB_PASSWORD", "  value: unheard-of-1"], ["- name: DB_PASSWORD", "  value: [redacted]"]),
@@ -117,17 +135,17 @@ def test_a_log_loses_its_secrets_and_keeps_its_lines(logged, kept):
         "host": "db.internal",
         "username": "shop_user",
         "password": "postgres",
+        "root-password": "password",
         "anything": "p@ss/w0rd",
         "url": "redis://:in-a-url-9@cache",
     }
     data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
     secret = {"kind": "Secret", "metadata": {"name": "postgres"}, "data": data}
-    contents = Contents(Snapshot(ZOO / "snapshot").index, [], {"secrets": Table(rows=[Row(cells=[], object=secret)])})
 
     def stamped(lines):
         return "".join(f"2026-03-02T10:15:0{n}.000000000Z {line}\n" for n, line in enumerate(lines))
 
-    assert Scrubber(contents).log(stamped(logged)) == stamped(kept)
+    assert Scrubber([secret]).log(stamped(logged)) == stamped(kept)
 
 
 @pytest.mark.parametrize(

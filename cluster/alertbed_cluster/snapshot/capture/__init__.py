@@ -48,7 +48,7 @@ async def capture(
         resources=await client.resources(),
     )
     contents, gaps = Contents(index, await client.discovery()), list[str]()
-    used = await read_objects(client, scope, contents, gaps)
+    used, objects = await read_objects(client, scope, contents, gaps)
     await read_logs(client, contents, gaps, budget=scope.max_bytes - used)
     index.recorded_at = now()  # Nothing in the snapshot is later than its clock.
     if prometheus:
@@ -59,7 +59,7 @@ async def capture(
             if scope.needs_metrics:
                 raise
             gaps.insert(0, f"metrics: {error}")
-    scrubber = await asyncio.to_thread(Scrubber, contents)
+    scrubber = await asyncio.to_thread(Scrubber, objects)  # A Secret that did not fit still tells what to hide.
     removed = await asyncio.to_thread(scrub, contents, scrubber)
     await asyncio.to_thread(contents.write, folder)
     return Captured(index, removed, scrubber.data(gaps), scrubber.without_known)

@@ -195,10 +195,13 @@ class _Reader:
             index.empty.append(name)
 
 
-async def read_objects(client: KubeClient, scope: Scope, contents: Contents, gaps: list[str]) -> int:
-    """Returns their size, which leaves at least a quarter of the limit for logs."""
+async def read_objects(
+    client: KubeClient, scope: Scope, contents: Contents, gaps: list[str]
+) -> tuple[int, list[Object]]:
+    """Returns the size of those kept, which leaves a quarter of the limit for logs, and all that were read."""
     reader, namespaces = _Reader(client, contents, gaps), contents.index.namespaces
     await (reader.read_all() if namespaces is None else reader.read_scope(namespaces, scope))
+    read = [obj for table in contents.tables.values() for obj in table.objects]
     used = reader.fit(scope.max_bytes * 3 // 4)
     reader.note_extents()
-    return used
+    return used, read

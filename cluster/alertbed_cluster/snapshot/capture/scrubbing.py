@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from urllib.parse import quote
 from alertbed_cluster.snapshot.store import Contents
 from alertbed_core.files import dotted
 from alertbed_core.kube.api import Object, Row, containers, dig, ref
-from alertbed_core.redaction import REDACTED, is_secret_name, redact, redact_text
+from alertbed_core.redaction import REDACTED, is_secret_name, is_secret_word, redact, redact_text
 
 _SHORTEST_SECRET = 6
 _LONGEST_SECRET = 4096
@@ -61,8 +61,7 @@ def _secret_values(obj: Object) -> Iterator[str]:
 
 
 class Scrubber:
-    def __init__(self, contents: Contents) -> None:
-        objects = [obj for table in contents.tables.values() for obj in table.objects]
+    def __init__(self, objects: Sequence[Object]) -> None:
         # A password like "postgres" is also a name, and a snapshot without its names is of no use.
         pods = [obj["spec"] for obj in objects if obj["kind"] == "Pod"]
         images = (container.get("image", "") for spec in pods for container in containers(spec))
@@ -71,7 +70,7 @@ class Scrubber:
             value
             for obj in objects
             for value in _secret_values(obj)
-            if _SHORTEST_SECRET <= len(value) <= _LONGEST_SECRET and value not in names
+            if _SHORTEST_SECRET <= len(value) <= _LONGEST_SECRET and value not in names and not is_secret_word(value)
         }
         spellings = {
             spelling
