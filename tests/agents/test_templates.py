@@ -20,6 +20,8 @@ TEMPLATES = [
     "printf %s \"$(printf %s '{{ .Prompt }}')\"",
     'printf %s "`printf %s "{{ .Prompt }}"`"',
     'P="{{ .Prompt }}"; printf %s "$P" 2>&1 | cat',
+    "export P={{ .Prompt }}; sh -c 'printf %s \"$P\"'",
+    "sh -c 'printf %s \"$2\"' - -c {{ .Prompt }}",
     "cat <<EOF\n{{ .Prompt }}\nEOF",
     "cat <<'EOF' | tail -n +2\n$(touch ran) it's\n{{ .Prompt }}\nEOF",
     "sh -c 'printf %s \"{{ .Prompt }}\"'",
@@ -33,8 +35,8 @@ TEMPLATES = [
 ]
 
 
-def printed(template, prompt):
-    made = CommandTemplate(Commands(runPrompt=template), Path())
+def printed(template, prompt, folder=Path()):
+    made = CommandTemplate(Commands(runPrompt=template), folder)
     variables = made.variables({"Prompt": prompt}) | {"PATH": "/usr/bin:/bin", "PYTHONUTF8": "1"}
     ran = subprocess.run(["/bin/sh", "-c", made.script], env=variables, capture_output=True, check=True)
     return ran.stdout.decode().removesuffix("\n")
@@ -52,6 +54,17 @@ def test_any_text_arrives_as_it_is(template, text):
     assert printed(template, f"a{text}z") == f"a{text}z"
 
 
+@pytest.mark.parametrize(
+    "writes", ["cat input.md > out.md", "tee out.md < input.md >&2", "sort --output=./out.md input.md"]
+)
+def test_a_file_that_the_command_writes_is_not_the_one_beside_the_agent_file(writes, tmp_path):
+    (beside := tmp_path / "agent").mkdir()
+    (beside / "out.md").write_text("stale")
+    (beside / "input.md").write_text("fresh\n")
+    assert printed(f"{writes} && cat out.md", "", beside) == "fresh"
+    assert (beside / "out.md").read_text() == "stale"
+
+
 def test_a_prompt_cannot_pass_for_an_option_or_hold_a_zero_byte():
     assert printed(TEMPLATES[0], "--force\0") == " --force\ufffd"
 
@@ -66,6 +79,9 @@ def test_a_prompt_cannot_pass_for_an_option_or_hold_a_zero_byte():
         ('echo agent "{{ .Prompt }}" | sh', "run as code"),
         ("python3 - <<EOF\nprint('{{ .Prompt }}')\nEOF", "run as code"),
         ('sh -c "agent $(echo {{ .Prompt }})"', "run as code"),
+        ("script -qec 'agent \"{{ .Prompt }}\"' /dev/null", "run as code"),
+        ("flock lock --command='agent {{ .Prompt }}'", "run as code"),
+        ('line="agent {{ .Prompt }}"; sh -c "$line"', "run as code"),
         ("echo $(( {{ .Prompt }} ))", "run as code"),
         ("{{ .Prompt }}", "run as code"),
         ("agent {{ .Promt }}", "Did you mean '.Prompt'"),

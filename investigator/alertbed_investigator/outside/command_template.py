@@ -17,7 +17,8 @@ from alertbed_investigator.outside.shell_words import HEREDOC, SLOT, Command, Pl
 _PLACEHOLDERS = ("Prompt", "McpServerFileArgs", "File", "TaskFile", "Model")
 _NOT_OURS = ("Prompt", "Model")  # The other values are paths.
 _PLACEHOLDER = re.compile(r"\{\{-?\s*(.*?)\s*-?}}", re.S)
-_PATH = re.compile(r"""(?<![^\s"'=;(])(?<!> )[\w./-]+(?![^\s"';|&)])""")
+_PATH = re.compile(r"""(?<![^\s"'=;(])[\w./-]+(?![^\s"';|&)])""")
+_WRITTEN = re.compile(r"""(?:>|\btee(?: -a)? |\s-o |\s--[\w-]*(?:out|log|save)[\w-]*[ =]) *["']?([\w./-]+)""")
 _REFERENCES = {"": '"${{{}}}"', '"': "${{{}}}", "<<": "${{{}}}", "!": "${{{}}}", "'": "'\"${{{}}}\"'"}
 # Each language: its programs, and the option after which they take code.
 _LANGUAGES = {
@@ -26,7 +27,8 @@ _LANGUAGES = {
     "javascript": (r"node|nodejs|bun", r"-p?e|-p|--eval|--print"),
     "other": (r"perl|ruby|php|lua|fish|pwsh", r"-[A-Za-z]*[ceEr]|-Command"),
 }
-_READ_CODE = ("ssh", "awk", "gawk", "sed", "watch", "su", "trap", "let", "source", ".")
+_READ_CODE = ("ssh", "awk", "gawk", "sed", "watch", "su", "tmux", "parallel", "trap", "let", "source", ".")
+_BEFORE_A_COMMAND_LINE = r"-[a-z]*c|--command|--run"  # As `script` and `flock` take one.
 _DROP_VARIABLES = ("docker", "podman", "kubectl", "sudo")
 _BEFORE_A_PROGRAM = r"\w+=.*|-.*|[\d.]+[smh]?|env|exec|command|time|timeout|nice|nohup|if|then|else|do|while|[{!]"
 
@@ -50,6 +52,20 @@ def _language(command: Command, word: int) -> str | None:
             if all(o.startswith("-") for o in options) and any(re.fullmatch(option, o) for o in options):
                 return language
     return None
+
+
+def _is_a_command_line(command: Command, word: int) -> bool:
+    """For a program that we do not know. A slot alone is just that option's value."""
+    before, text = command.words[word - 1], command.words[word]
+    return bool(re.fullmatch(_BEFORE_A_COMMAND_LINE, before) or re.match(f"(?:{_BEFORE_A_COMMAND_LINE})=", text)) and (
+        " " in text
+    )
+
+
+def _variables_run_as_code(scan: Scan) -> set[str]:
+    return {
+        name for name, command, word in scan.expansions if _language(command, word) or _runs_its_input(command.piped_to)
+    }
 
 
 def _runs_its_input(command: Command | None) -> bool:
@@ -114,8 +130,7 @@ class CommandTemplate:
         if SLOT.search(text) or "\0" in text:
             raise ValueError("it holds a character that cannot be printed")
         text = _PLACEHOLDER.sub(lambda found: self._slot_for(found[1]), text)
-        text = _PATH.sub(lambda w: self._add(path=path) if (path := file_beside(w[0], folder)) else w[0], text)
-        text = _with_open_heredocs(text)
+        text = _with_open_heredocs(self._with_whole_paths(text, folder))
         references = self._references(text)
         self.script = SLOT.sub(lambda found: references.get(found[0], ""), text)
         self.takes_prompt = any(self._slots[slot].placeholder == "Prompt" for slot in references)
@@ -124,6 +139,16 @@ class CommandTemplate:
         slot = chr(0xE000 + len(self._slots))
         self._slots[slot] = _Slot(f"AGENT_ARGUMENT_{len(self._slots)}", **source)
         return slot
+
+    def _with_whole_paths(self, text: str, folder: Path) -> str:
+        """A file that the command writes stays in the trial's own folder, even if a run by hand left one here."""
+        written = {Path(name) for name in _WRITTEN.findall(text)}
+
+        def whole(word: re.Match[str]) -> str:
+            path = Path(word[0]) not in written and file_beside(word[0], folder)
+            return self._add(path=path) if path else word[0]
+
+        return _PATH.sub(whole, text)
 
     def _slot_for(self, written: str) -> str:
         known = [f".{name}" for name in _PLACEHOLDERS]
@@ -135,17 +160,19 @@ class CommandTemplate:
         scan = Scan(script)
         if scan.unclosed:
             raise ValueError(f"a closing {scan.unclosed} is missing")
-        evaluates = any(_program(command) == "eval" for command in scan.commands)
-        return {place.slot: self._reference(place, evaluates) for place in scan.places}
+        return {place.slot: self._reference(place, scan) for place in scan.places}
 
-    def _reference(self, place: Place, evaluates: bool) -> str:
+    def _reference(self, place: Place, scan: Scan) -> str:
         slot, command = self._slots[place.slot], place.command
         word = "" if place.word is None else command.words[place.word]
         language = _language(command, len(command.words) if place.word is None else place.word)
         if place.word is None:
             language = "other" if _runs_its_input(command) else None
+        elif not language and _is_a_command_line(command, place.word):
+            language = "other"
         is_code = (
-            evaluates
+            any(_program(other) == "eval" for other in scan.commands)
+            or word.partition("=")[0] in _variables_run_as_code(scan)
             or place.quote == "!"
             or language == "other"
             or (language == "shell" and _program(command) in _DROP_VARIABLES)

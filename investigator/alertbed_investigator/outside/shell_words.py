@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 SLOT = re.compile("[\ue000-\uf8ff]")  # Each slot is one character of Unicode's private area.
 HEREDOC = re.compile(r"""(?P<opening><<-?) *(?P<quote>['"\\]?)(?P<end>[A-Za-z_][\w-]*)['"]?""")
+_VARIABLE = re.compile(r"\{?(\w+)")
 
 
 @dataclass
@@ -43,6 +44,7 @@ def heredoc_end(script: str, start: int, word: str) -> tuple[int, int]:
 class Scan:
     def __init__(self, script: str) -> None:
         self.places: list[Place] = []
+        self.expansions: list[tuple[str, Command, int]] = []  # Each variable, and the word that it is expanded in.
         self._script, self._at = script, 0
         self._levels = [_Level()]
         self.commands = [self._levels[0].command]
@@ -59,6 +61,8 @@ class Scan:
 
     def _read(self, char: str, level: _Level) -> None:
         following, words = self._script[self._at : self._at + 1], level.command.words
+        if char == "$" and level.quote != "'" and (variable := _VARIABLE.match(self._script, self._at)):
+            self.expansions.append((variable[1], level.command, level.word))
         if SLOT.match(char):
             self._place(char, level.quote, level.command, level.word)
             words[-1] += char
