@@ -6,12 +6,15 @@ route:
     # What `alertbed replay` sends is over. With no `continue`, it pages nobody.
     - receiver: alertbed
       matchers: ['alertbed_replay="true"']
+      group_by: [cluster, namespace, alertname]
       group_wait: 1s
       group_interval: 10s
 
     # The mirror. It waits less than paging does, as evidence fades.
+    # Alerts that name no workload are one incident for each group, so it does not inherit your grouping.
     - receiver: alertbed
       continue: true
+      group_by: [cluster, namespace, alertname]
       group_wait: 10s
       group_interval: 1m
 

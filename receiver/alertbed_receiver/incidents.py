@@ -1,7 +1,7 @@
 """When alerts belong together, and when an incident is over. Nothing here does I/O."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from alertbed_core.alerts import Alert, digest, parse_alert_id, trial_of
 from alertbed_core.bus.messages import IncidentState
@@ -60,10 +60,12 @@ class Roster:
             self._firing[alert.series] = spells - ended
 
     def is_closed_to(self, newcomers: Collection[Alert], settings: Settings) -> bool:
-        """Whether these new alerts come too late to join."""
+        """Whether these new alerts belong to another time: a later one or, after a replay, an earlier one."""
         at = max(alert.starts_at for alert in newcomers)
-        if at - self._incident.began_at > settings.max_incident_age:
+        if abs(at - self._incident.began_at) > settings.max_incident_age:
             return True
+        if not self._firing and self._incident.began_at - at > settings.flap_window:
+            return any(alert.status == "firing" for alert in newcomers)
         if len(self._firing) > len(newcomers):
             return False
         # An alert that starts again has ended, though its resolution may be late or lost. Not knowing when,
@@ -90,14 +92,3 @@ class Roster:
                 "updated_at": now(),
             }
         )
-
-
-def with_alerts(incident: IncidentState, alerts: Mapping[str, Alert]) -> IncidentState:
-    """The incident once one body's alerts, by id, have joined it."""
-    roster = Roster(incident)
-    roster.add(alerts.values())
-    return roster.incident()
-
-
-def is_closed(incident: IncidentState, newcomers: Collection[Alert], settings: Settings) -> bool:
-    return Roster(incident).is_closed_to(newcomers, settings)

@@ -55,6 +55,9 @@ async def group_all(bus, settings):
         ),
         pytest.param([body(alert()), body(alert(starts=25 * 60, pod=pod(1))), body(alert())], 2, id="the maximum age"),
         pytest.param([body(alert()), body(alert(starts=2, ends=3)), body(alert(starts=60))], 2, id="a lost resolution"),
+        pytest.param([body(alert(starts=60, ends=61)), body(alert())], 2, id="before one that is over"),
+        pytest.param([body(alert(starts=60)), body(alert(pod=pod(1)))], 1, id="before one that is firing"),
+        pytest.param([body(alert(starts=25 * 60)), body(alert(pod=pod(1)))], 2, id="a day before one that is firing"),
     ],
 )
 @pytest.mark.parametrize("together", [False, True])
