@@ -63,7 +63,7 @@ def authorization_from(token_file: Path | None, basic_auth_file: Path | None) ->
 
 def authorization_of_the_bed(settings: Settings) -> str | None:
     if settings.webhook_token:
-        return f"Bearer {settings.webhook_token.strip()}"
+        return f"Bearer {settings.webhook_token}"
     return _basic(f"{settings.webhook_user}:{settings.webhook_password}") if settings.webhook_user else None
 
 

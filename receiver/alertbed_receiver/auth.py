@@ -11,7 +11,7 @@ class Gate:
     def __init__(self, settings: Settings) -> None:
         self._credentials: dict[str, bytes] = {}
         if settings.webhook_token:
-            self._credentials["bearer"] = settings.webhook_token.strip().encode()
+            self._credentials["bearer"] = settings.webhook_token.encode()
         if settings.webhook_user:
             self._credentials["basic"] = base64.b64encode(
                 f"{settings.webhook_user}:{settings.webhook_password}".encode()

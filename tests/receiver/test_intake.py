@@ -57,7 +57,7 @@ async def test_files_posted_as_they_were_saved_hold_the_same_alert(pipeline, enc
 
 
 async def test_either_kind_of_credentials_opens_the_webhook(pipeline):
-    await pipeline.start("receiver", webhook_token="t0ken", webhook_user="me", webhook_password="pw")
+    await pipeline.start("receiver", webhook_token="t0ken\n", webhook_user="me\n", webhook_password="pw\n")
     offers = ["", "Bearer wrong", "Basic dDBrZW4=", "Bearer t0ken", "basic bWU6cHc="]
     statuses = [(await post(pipeline.webhook, body(), headers={"Authorization": offer}))[0] for offer in offers]
     assert statuses == [401, 401, 401, 200, 200]

@@ -34,4 +34,5 @@ def _checked_address(address: str) -> str:
 
 Address = Annotated[str, AfterValidator(_checked_address)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
-Secret = Annotated[str | None, Field(repr=False)]
+Trimmed = Annotated[str, AfterValidator(str.strip)]  # A Kubernetes Secret made from a file ends in a line break.
+Secret = Annotated[Trimmed | None, Field(repr=False)]

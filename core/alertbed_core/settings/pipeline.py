@@ -14,7 +14,7 @@ from pydantic_settings import NoDecode
 
 from alertbed_core.matchers import Matchers
 from alertbed_core.schema import Authored, Duration, ListSetting, OneOrMore
-from alertbed_core.settings.fields import Address, Secret, UserPath
+from alertbed_core.settings.fields import Address, Secret, Trimmed, UserPath
 
 # Absolute, because the investigator is started in another folder.
 NatsFile = Annotated[UserPath, AfterValidator(Path.absolute)] | None
@@ -38,7 +38,7 @@ class PipelineSettings(Authored):
     listen: Address = "127.0.0.1:9595"
     health_listen: Address = "127.0.0.1:0"
     webhook_token: Secret = None
-    webhook_user: str | None = None
+    webhook_user: Trimmed | None = None
     webhook_password: Secret = None
     allow_unauthenticated: bool = False
 

@@ -6,12 +6,11 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from alertbed_core.schema import Authored
-from alertbed_core.settings.fields import Address
+from alertbed_core.settings.fields import Address, Trimmed
 
 
 def _checked_url(url: str) -> str:
     """The message leaves the URL out, as a webhook's is a secret."""
-    url = url.strip()  # A Secret made from a file ends in a line break.
     try:
         parts = urlsplit(url)
         is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and len(url.split()) == 1
@@ -22,7 +21,7 @@ def _checked_url(url: str) -> str:
     return url
 
 
-_Url = Annotated[str, AfterValidator(_checked_url)]
+_Url = Annotated[Trimmed, AfterValidator(_checked_url)]
 
 
 class PublishingSettings(Authored):
