@@ -21,7 +21,7 @@ from alertbed_core.schema import Data
 from alertbed_core.settings import Settings
 from alertbed_grader.judges.choice import check_judge, load_judge
 from alertbed_grader.judges.judge import JudgeError
-from alertbed_investigator.choice import check_investigator
+from alertbed_investigator.choice import BUILT_IN, check_investigator, outside_agent
 
 _SECONDS = 150  # Beyond a model's own time limit, and enough to fetch nats-server.
 
@@ -51,6 +51,8 @@ async def _nats(settings: Settings, _: str) -> AsyncIterator[Finding]:
 
 async def _investigator(settings: Settings, _: str) -> AsyncIterator[Finding]:
     check_investigator(settings)
+    if settings.investigator_name not in BUILT_IN:
+        await outside_agent(settings).check()
     yield Finding(status="ok", found=redact_text(settings.investigator_name))
 
 

@@ -24,6 +24,7 @@ from alertbed_core.toolsets import Toolsets
 from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_grader.hooks.session import hook_session
 from alertbed_grader.verification import settled, verify
+from alertbed_investigator.choice import check_confined
 
 _BROKE = (Outcome.SETUP_ERROR, Outcome.INVESTIGATOR_ERROR, Outcome.OUT_OF_BUDGET)
 
@@ -68,7 +69,9 @@ class Conductor:
             if reason := self._why_skipped(case):
                 return Verdict(case=case.id, outcome=Outcome.SKIPPED, reason=reason)
             toolsets_of(case)
-            if not self._seeds(case) and case.path not in self._recordings:
+            if self._seeds(case):
+                check_confined(self.rig(case).applied_to(self.settings))
+            elif case.path not in self._recordings:
                 live = self.settings.kubeconfig is not None and needs_cluster(case)
                 self._recordings[case.path] = Recording.read(case, live=live, prefer_cassette=self._options.cassettes)
         except InputError as error:

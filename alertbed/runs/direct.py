@@ -13,7 +13,7 @@ from alertbed.runs.conduct import Conductor, conducting, toolsets_by_key
 from alertbed.runs.live import inherited
 from alertbed.runs.options import TrialOptions
 from alertbed.runs.results import Result
-from alertbed.runs.senders import Rig, brief_for, patient
+from alertbed.runs.senders import Rig, brief_for, graded_alerts, patient
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.bus.consumer import backoff
 from alertbed_core.bus.messages import FiledReport
@@ -25,22 +25,17 @@ from alertbed_core.reports import Report, Usage
 from alertbed_core.settings import Settings
 from alertbed_core.toolsets import Toolsets
 from alertbed_core.verdicts import Verdict
-from alertbed_core.workloads import Subject
 from alertbed_grader.grader import Grader
 from alertbed_grader.judges.choice import check_judge
 from alertbed_investigator.attempts import Attempts
 from alertbed_investigator.investigation import InvestigationError
+from alertbed_investigator.llm.budget import Wallet
+from alertbed_receiver.incidents import group_of
 
 
 def _incident(recording: Recording, settings: Settings) -> Incident:
-    """The one that the receiver would file the graded alert under."""
-    subject = Subject.of(recording.graded.labels)
-
-    def group(labels: dict[str, str]) -> object:
-        by_labels = [labels.get(name) for name in settings.group_labels]
-        return Subject.of(labels) if settings.grouping == "workload" else by_labels
-
-    alerts = [a.redacted() for a in recording.body.alerts if group(a.labels) == group(recording.graded.labels)]
+    _, subject = group_of(recording.graded, recording.body.group_key, settings)
+    alerts = [alert.redacted() for alert in graded_alerts(recording, settings)]
     return Incident(id=secrets.token_hex(8), subject=subject, alerts=sorted(alerts, key=lambda a: a.status != "firing"))
 
 
@@ -105,6 +100,10 @@ class DirectTrials:
     def _grader(self) -> Grader:
         return Grader(self._conductor.settings)
 
+    @cached_property
+    def _wallet(self) -> Wallet:
+        return Wallet(self._conductor.settings)
+
     def _toolsets(self, rig: Rig) -> dict[str, Toolsets]:
         found: dict[str, Toolsets] = {}
         for case in self._cases:
@@ -116,7 +115,7 @@ class DirectTrials:
         async with self._starting:
             if rig not in self._senders:
                 settings = rig.applied_to(self._conductor.settings).model_copy(update={"model": model})
-                attempts = Attempts(settings, self._toolsets(rig))
+                attempts = Attempts(settings, self._toolsets(rig), self._wallet)
                 await attempts.start(self._opened)
                 record = self._options.keeps_tapes
                 self._senders[rig] = DirectSender(settings, attempts, self._grader, self._snapshots, record)

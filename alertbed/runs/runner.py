@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,7 +18,7 @@ from alertbed.runs.live import inherited
 from alertbed.runs.options import TrialOptions
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
-from alertbed.runs.senders import Rig, patient
+from alertbed.runs.senders import patient
 from alertbed.runs.suites import score_suites
 from alertbed.runs.trials import TrialSender
 from alertbed_cluster.snapshot.server import SnapshotServer
@@ -49,6 +50,15 @@ def _for_trials(settings: Settings) -> Settings:
             "log_level": settings.log_level if "log_level" in settings.model_fields_set else "warning",
         }
     )
+
+
+def _with_money_left(settings: Settings, trials: list[Trial]) -> Settings:
+    """Each rig gets a new worker, which knows nothing of what the last one spent."""
+    if not settings.max_cost_per_run:
+        return settings
+    spent = sum(result.report.usage.cost or 0 for _, result in trials if result.report)
+    # Not zero, which is no valid cap.
+    return settings.model_copy(update={"max_cost_per_run": max(settings.max_cost_per_run - spent, sys.float_info.min)})
 
 
 def planned_results(run: Run, corpus: Corpus) -> list[Result]:
@@ -139,8 +149,9 @@ class Runner:
                 trials += [(case, result) for result in results]
         trials = _in_live_order(trials) if conductor.stage else sorted(trials, key=lambda t: repr(conductor.rig(t[0])))
         for rig, alike in groupby(trials, key=lambda trial: conductor.rig(trial[0])):
+            settings = _with_money_left(rig.applied_to(conductor.settings), trials)
             with inherited(dict(rig.variables)):
-                await self._send(conductor, rig, list(alike))
+                await self._send(conductor, settings, list(alike))
 
     def _settle(self, verdict: Verdict) -> None:
         results = [result for result in self._run.unfinished if result.case == verdict.case]
@@ -150,9 +161,7 @@ class Runner:
             result.take(verdict)
             self._on_result(result)
 
-    async def _send(self, conductor: Conductor, rig: Rig, trials: list[Trial]) -> None:
-        settings = rig.applied_to(conductor.settings)
-
+    async def _send(self, conductor: Conductor, settings: Settings, trials: list[Trial]) -> None:
         async def try_one(trial: Trial) -> None:
             await conductor.conduct(sender, *trial)
             self._on_result(trial[1])

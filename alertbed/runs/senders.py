@@ -7,7 +7,7 @@ from typing import Protocol, Self
 
 from alertbed.cases import Case
 from alertbed.recordings import Recording
-from alertbed_core.alerts import digest
+from alertbed_core.alerts import Alert, digest
 from alertbed_core.bus.messages import FiledReport
 from alertbed_core.bus.trials import ClusterAccess, TrialBrief
 from alertbed_core.reports import Report
@@ -15,6 +15,7 @@ from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.toolsets import Toolsets
 from alertbed_core.verdicts import Verdict
+from alertbed_receiver.incidents import group_of
 
 _PATIENCE = timedelta(minutes=1)
 
@@ -64,6 +65,16 @@ def patient(settings: Settings) -> Settings:
 
 def toolsets_key(toolsets: Toolsets) -> str:
     return digest({name: spec.model_dump(mode="json") for name, spec in toolsets.items()})
+
+
+def graded_alerts(recording: Recording, settings: Settings) -> list[Alert]:
+    """Those that the receiver files with the graded one. Nobody would read the reports on a cascade's others."""
+
+    def group(alert: Alert) -> str:
+        return group_of(alert, recording.body.group_key, settings)[0]
+
+    graded = group(recording.graded)
+    return [alert for alert in recording.body.alerts if group(alert) == graded]
 
 
 def brief_for(

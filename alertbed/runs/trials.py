@@ -11,7 +11,7 @@ import aiohttp
 from alertbed.bed.supervisor import Bed
 from alertbed.cases import Case
 from alertbed.recordings import Recording
-from alertbed.runs.senders import brief_for, toolsets_key
+from alertbed.runs.senders import brief_for, graded_alerts
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.alerts import TRIAL_LABEL, Alert, fingerprint, trial_of
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
@@ -21,10 +21,7 @@ from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import until
 from alertbed_core.verdicts import Outcome, Verdict
-from alertbed_core.workloads import Subject
 from alertbed_grader.grader import Grader
-
-__all__ = ["TrialSender", "toolsets_key"]
 
 _SPARE_SECONDS = 90  # Beyond the investigator's own time limit, for retries and grading.
 
@@ -101,14 +98,14 @@ class TrialSender:
     ) -> AsyncIterator[tuple[Alert, dict[str, Any]]]:
         """Tells the worker its half of a new trial. Yields the graded alert, and the body to send."""
         label = secrets.token_hex(8)
-        graded, alerts = _in_trial(recording.graded, label), [_in_trial(a, label) for a in recording.body.alerts]
+        graded = _in_trial(recording.graded, label)
+        alerts = [_in_trial(alert, label) for alert in graded_alerts(recording, self._settings)]
         access = self._snapshots.grant(recording.snapshot) if recording.snapshot else None
         brief = brief_for(case, recording, model, self._settings, access, record=self._record)
         await self._bed.bus.trial_briefs.create(trial_of(graded.labels) or "", brief)
         yield graded, {"groupKey": recording.body.group_key, "alerts": [_as_sent(alert) for alert in alerts]}
         # Not when the run is being stopped: the worker would report the lost token as a failure.
-        # Nor in a cascade, whose other incidents may still be waiting for a worker.
-        if access and len({str(Subject.of(alert.labels)) for alert in alerts}) == 1:
+        if access:
             self._snapshots.revoke(access)
 
     async def _post(self, body: dict[str, Any]) -> None:

@@ -20,9 +20,11 @@ from alertbed_investigator.tools.tapes import record
 
 
 class Attempts:
-    def __init__(self, settings: Settings, trial_toolsets: Mapping[str, Toolsets]) -> None:
+    def __init__(
+        self, settings: Settings, trial_toolsets: Mapping[str, Toolsets], wallet: Wallet | None = None
+    ) -> None:
         self._settings = settings
-        self._wallet = Wallet(settings)
+        self._wallet = wallet or Wallet(settings)
         self._investigators: dict[tuple[str, str | None], Investigator] = {}
         self._own = self._built_in(settings) if settings.investigator_name in BUILT_IN else load_investigator(settings)
         self._sources = Sources(settings, trial_toolsets)

@@ -16,7 +16,7 @@ from alertbed_investigator.llm.loop import LlmInvestigator
 from alertbed_investigator.outside.agent import Agent, OutsideInvestigator
 from alertbed_investigator.outside.command import CommandAgent
 from alertbed_investigator.outside.http_endpoint import HttpAgent
-from alertbed_investigator.outside.mcp_proxy import usable_servers
+from alertbed_investigator.outside.mcp_proxy import doubts_about_server, usable_servers
 from alertbed_investigator.outside.nats_service import NatsAgent
 from alertbed_investigator.outside.python_callable import PythonAgent
 from alertbed_investigator.rules.investigator import investigate_by_rules
@@ -25,7 +25,7 @@ from alertbed_investigator.tools.toolbox import Toolbox
 BUILT_IN = ("rules", "llm")
 
 
-def _outside_agent(settings: Settings) -> Agent:
+def outside_agent(settings: Settings) -> Agent:
     name = settings.investigator_name
     if name.lower().startswith(("http://", "https://")):
         return HttpAgent(settings)
@@ -46,9 +46,20 @@ def _outside_agent(settings: Settings) -> Agent:
 def check_investigator(settings: Settings) -> None:
     """Cheap enough to call before anything is started."""
     if settings.investigator_name not in BUILT_IN:
-        _outside_agent(settings)
+        outside_agent(settings)
     elif settings.investigator_name == "llm" and not settings.model:
         raise InputError("--investigator llm needs a model. Add one, like --model openai/gpt-4.1.")
+
+
+def check_confined(settings: Settings) -> None:
+    """Where an agent may be asked for changes, a warning in its report would come too late."""
+    if settings.investigator_name in BUILT_IN:
+        return
+    doubts = list(outside_agent(settings).doubts)
+    for name, server in (usable_servers(settings.mcp_config) if settings.mcp_config else {}).items():
+        doubts += doubts_about_server(name, server)
+    if doubts:
+        raise InputError(f"--live: {doubts[0]}")
 
 
 async def _by_rules(delay: timedelta, problem: Problem, toolbox: Toolbox) -> Report:
@@ -62,7 +73,7 @@ async def _by_rules(delay: timedelta, problem: Problem, toolbox: Toolbox) -> Rep
 def load_investigator(settings: Settings, wallet: Wallet | None = None) -> Investigator:
     """An outside one has to be started, as `Attempts` does."""
     if settings.investigator_name not in BUILT_IN:
-        return OutsideInvestigator(_outside_agent(settings), settings.model)
+        return OutsideInvestigator(outside_agent(settings), settings.model)
     check_investigator(settings)
     if settings.investigator_name == "llm":
         return LlmInvestigator(settings, wallet)

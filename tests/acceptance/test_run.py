@@ -19,7 +19,7 @@ async def test_the_bundled_cases_go_through_the_three_services():
     assert len(results) == trials
     assert [r["case"] for r in results if r["known_failure"] == (r["outcome"] == "passed")] == []
     assert {result["outcome"] for result in results} == {"passed", "failed", "abstained"}
-    assert ledger["incidents"] > trials <= ledger["verdicts"]  # A cascade opens several incidents.
+    assert ledger["incidents"] == trials == ledger["verdicts"]  # Of a cascade, only the graded incident is sent.
     assert len(finished.json["baselines"]) == 2
     assert json.loads(Path("out/run.json").read_text()) == finished.json
     assert len(ElementTree.parse("out/junit.xml").findall(".//testcase")) == trials
@@ -46,6 +46,20 @@ async def test_every_case_gets_one_outcome_whatever_is_wrong_with_the_others(cas
         "wrong": "failed",
     }
     assert (finished.status, finished.json["pass_rate"]["n"]) == (2, 5)
+
+
+async def test_a_runs_money_holds_across_cases_that_need_workers_of_their_own(case_copy):
+    for name in "ab":
+        case_copy(name, f"ground_truth: {{cause: out_of_memory}}\ntest_env_vars: {{NAME: {name}}}")
+    # A scripted call costs two cents.
+    Path("alertbed.toml").write_text('max_cost_per_run = 0.5\n[prices]\n"openai/scripted" = {input = 10, output = 100}')
+
+    async with scripted_model(answer()) as model:
+        options = ("--model", "openai/scripted", "--api-base", model.url, "--repeats", 20)
+        finished = await alertbed("run", "cases", "--json", *options)
+
+    assert {result["outcome"] for result in finished.json["results"]} == {"passed", "out_of_budget"}
+    assert len(model.requests) * 0.02 <= 0.5
 
 
 async def test_hostile_text_stays_text(case_copy):

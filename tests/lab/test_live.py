@@ -114,13 +114,24 @@ async def test_a_fault_that_does_not_appear_is_a_setup_error(lab, case_copy):
 
 
 async def test_what_the_cluster_already_has_is_neither_changed_nor_deleted(lab, target, case_copy):
-    folder = small_case(case_copy, "careless")
-    (folder / "manifest.yaml").write_text(NAMESPACE.replace("trial", "kube-public"))
+    unknown_kind = "\n---\napiVersion: example.com/v1\nkind: Widget\nmetadata: {name: one}"
+    for name, more in {"careless": "", "custom": unknown_kind}.items():
+        (small_case(case_copy, name) / "manifest.yaml").write_text(NAMESPACE.replace("trial", "kube-public") + more)
 
-    [result] = (await alertbed("run", "cases", "--live", "--data", lab.folder.parent, "--json")).json["results"]
+    results = (await alertbed("run", "cases", "--live", "--data", lab.folder.parent, "--json")).json["results"]
 
-    assert result["outcome"] == "setup_error"
-    assert "already has namespace/kube-public" in result["reason"]
+    assert [result["outcome"] for result in results] == ["setup_error"] * 2
+    assert all("already has namespace/kube-public" in result["reason"] for result in results)
+
+
+async def test_an_agent_with_a_kubeconfig_of_its_own_is_refused_before_anything_is_seeded(lab, case_copy):
+    folder = small_case(case_copy, "elsewhere", before_test="touch begun")
+    Path("agent.yaml").write_text("commands: {runPrompt: kubectl --kubeconfig other get pods}")
+
+    finished = await alertbed("run", "cases", "--live", "--data", lab.folder.parent, "--investigator", "agent.yaml")
+
+    assert (finished.status, (folder / "begun").exists()) == (2, False)
+    assert "names a kubeconfig of its own" in finished.err
 
 
 async def test_ctrl_c_cleans_up(lab, target, case_copy):

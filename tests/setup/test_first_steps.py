@@ -17,6 +17,7 @@ from alertbed_core.settings import Settings, load_settings
 from tests.support.command import ALERTBED, alertbed, run_program
 from tests.support.model import answer, scripted_model
 from tests.support.paths import CASES, ROOT
+from tests.support.ports import free_port
 
 
 async def test_init_writes_a_case_that_passes_and_overwrites_nothing():
@@ -58,6 +59,14 @@ async def test_doctor_names_every_fault_with_its_remedy(snapshots):
     assert {check for check in found if found[check].status == "failed"} == {"NATS", "model", "cluster", "Prometheus"}
     assert "ALERTBED_API_KEY" in found["model"].found
     assert "kubectl --kubeconfig config" in found["cluster"].fix
+
+
+async def test_doctor_tries_an_agent_of_ones_own():
+    async with scripted_model(answer()) as listening:
+        agents = [listening.url, f"http://127.0.0.1:{free_port()}/", "python:no_such_module.investigate"]
+        found = [(await statuses(investigator=agent, nats_server="nowhere"))["investigator"] for agent in agents]
+    assert [finding.status for finding in found] == ["ok", "failed", "failed"]
+    assert "no_such_module" in found[2].found
 
 
 async def test_doctor_fails_only_for_what_is_broken():

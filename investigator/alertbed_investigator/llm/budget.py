@@ -67,7 +67,7 @@ class Wallet:
         while (cap := self.cap_passed_by(dollars)) and self._held:  # noqa: ASYNC110
             await asyncio.sleep(0.05)  # What others hold may come back unspent.
         if cap == "max_cost_per_run":
-            raise RunBudgetSpentError(f"max_cost_per_run of ${self.settings.max_cost_per_run:g} does not cover it")
+            raise RunBudgetSpentError("what is left of max_cost_per_run does not cover it")
         if cap and dollars > (self.settings.max_cost_per_hour or 0):
             raise InputError(f"max_cost_per_hour is less than one investigation may need, about ${dollars:.2g}")
         if cap:

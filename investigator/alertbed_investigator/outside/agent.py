@@ -1,5 +1,6 @@
 """What all outside agents have in common: each is lent the cluster, given a task, and heard out."""
 
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
@@ -30,6 +31,10 @@ class NoAnswerError(Exception):
 
 class Agent:
     model: str | None = None  # The one that it uses unless the run names another.
+    doubts: Sequence[str] = ()  # That it keeps to the trial's cluster.
+
+    async def check(self) -> None:
+        """Raises what is wrong with it, as far as that can be told without giving it a task."""
 
     async def start(self, cleanup: AsyncExitStack, bus: Bus | None) -> None:
         """Raises what would make every task fail."""

@@ -32,10 +32,11 @@ class CommandAgent(Agent):
         self._servers = servers
         self._max_output = settings.max_tool_output
         self.model = self._file.settings.model
+        self.doubts = doubts_about(self._file.commands.run_prompt, "the agent's command")
 
     async def answer(self, task: Task, loan: Loan, toolbox: Toolbox) -> str:
         own = self._file.settings
-        toolbox.warnings += doubts_about(self._file.commands.run_prompt, "the agent's command")
+        toolbox.warnings += self.doubts
         for _ in range(1 + (own.max_retries if own.retry_on_error else 0)):
             ended = await self._run(task, loan, toolbox)
             if not ended.status:

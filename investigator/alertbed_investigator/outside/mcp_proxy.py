@@ -34,6 +34,10 @@ def usable_servers(path: Path) -> dict[str, ServerEntry]:
     return servers
 
 
+def doubts_about_server(name: str, server: ServerEntry) -> list[str]:
+    return doubts_about(" ".join([server.command or "", *server.args]), f"the MCP server {name}")
+
+
 def _object(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
@@ -79,7 +83,7 @@ async def _proxy_program(
     owner, recorder, stderr = f"the MCP server {name}", _Recorder(toolbox.witnessed), bytearray()
     variables = environment(server.env, cluster, owner, toolbox.warnings)
     written = [server.command or "", *server.args]
-    toolbox.warnings += [doubt for doubt in doubts_about(" ".join(written), owner) if doubt not in toolbox.warnings]
+    toolbox.warnings += [doubt for doubt in doubts_about_server(name, server) if doubt not in toolbox.warnings]
 
     def pass_back(fd: int, data: bytes) -> None:
         if fd == STDOUT:

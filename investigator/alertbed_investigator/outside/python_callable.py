@@ -35,6 +35,9 @@ class PythonAgent(Agent):
         self._max_output = settings.max_tool_output
 
     async def start(self, cleanup: AsyncExitStack, bus: Bus | None) -> None:
+        await self.check()
+
+    async def check(self) -> None:
         variables = environment({}, Cluster().environment(), "the agent", [])
         try:
             async with AsyncExitStack() as opened, asyncio.timeout(_SECONDS_TO_IMPORT):
