@@ -10,6 +10,7 @@ from alertbed_cluster.snapshot.capture import Captured
 from alertbed_core.alerts import Alert, Labels
 from alertbed_core.schema import now
 from alertbed_core.workloads import ObjectRef, Subject, alerting_pod, label
+from alertbed_grader.expectations import BLANK_LINE
 
 NOTES_FILE = "capture.txt"
 
@@ -21,9 +22,9 @@ _SUBJECTS = (
 _GENERATED = {"pod": "Pod", "job_name": "Job", "replicaset": "ReplicaSet"}
 
 _CASE = """\
-# Say what a good report concludes. Until there is a `ground_truth` or a judge, the case is investigated but ungraded.
+# Say what a good report concludes. Until then, the case is investigated but ungraded. Prose needs a judge.
 expected_output:
-  - TODO say in one sentence what was wrong
+  - {blank}
 # ground_truth:
 #   cause: [out_of_memory]
 #   culprit: [{culprit}]
@@ -60,7 +61,7 @@ def case_file(alert: Alert) -> str:
     workload = Subject.of(alert.labels).workload
     culprit = str(workload) if workload and re.fullmatch(r"[\w./-]+", str(workload)) else "Kind/namespace/name"
     match = yaml.safe_dump({"match": match_for(alert.labels)}, sort_keys=False, allow_unicode=True)
-    return _CASE.format(culprit=culprit, match=match)
+    return _CASE.format(blank=BLANK_LINE, culprit=culprit, match=match)
 
 
 def alert_file(alerts: Sequence[Alert]) -> str:

@@ -15,23 +15,27 @@ import yaml
 from alertbed.capturing.drafts import case_file
 from alertbed.capturing.new_cases import check_free
 from alertbed.cases import CASE_FILE, Case
-from alertbed.recordings import CASSETTE_FILE
+from alertbed.formats.holmes.investigations import REQUEST_FILE
+from alertbed.formats.holmes.side_files import OF_ONE_INCIDENT
+from alertbed.recordings import CASSETTE_FILE, mock_files_of
 from alertbed.replay.lines import FileLine, IncidentLine
 from alertbed.replay.notifications import Notification, as_firing, as_json, in_webhook_form
 from alertbed.replay.reader import Record
 from alertbed.replay.regrouping import Regrouping
 from alertbed.replay.snapshots import digest_of, unpack
-from alertbed_cluster.seeding.recipe import MANIFEST_FILE, Recipe
+from alertbed_cluster.seeding.recipe import MANIFEST_FILE
 from alertbed_core.alerts import Alert
 from alertbed_core.errors import InputError
 from alertbed_core.files import YamlFile
 from alertbed_core.matchers import matches
 from alertbed_core.settings import Settings
 from alertbed_core.workloads import Subject
+from alertbed_grader.expectations import Expectations
 from alertbed_receiver.bodies import NotAlertsError
 
 # A matching case lends its expectations and its tools. These belong to its own fault.
-_NOT_LENT = {CASE_FILE, MANIFEST_FILE, CASSETTE_FILE, "alert.json", "snapshot"}
+_NOT_LENT = {CASE_FILE, MANIFEST_FILE, CASSETTE_FILE, "alert.json", "snapshot", REQUEST_FILE, *OF_ONE_INCIDENT}
+_LENT_KEYS = {*Expectations.model_fields, "match", "sections", "runbooks", "tags", "known_failures", "test_env_vars"}
 
 
 @dataclass(frozen=True)
@@ -69,15 +73,16 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _lend(case: Case, folder: Path) -> None:
+    evidence = _NOT_LENT | {file.path.name for file in mock_files_of(case)}
+
     def left_behind(parent: str, names: list[str]) -> set[str]:
         # The results may be going into the case's own folder.
         results = {name for name in names if folder.resolve().is_relative_to(Path(parent, name).resolve())}
-        return results | (_NOT_LENT if Path(parent) == case.folder else set())
+        return results | (evidence if Path(parent) == case.folder else set())
 
     shutil.copytree(case.folder, folder, ignore=left_behind, copy_function=shutil.copy, dirs_exist_ok=True)
     folder.chmod(0o755)  # The case may be on a read-only mount.
-    seeding = Recipe.model_fields.keys() - {"match"}
-    keys: dict[str, Any] = {k: v for k, v in YamlFile.read(case.folder / CASE_FILE).data.items() if k not in seeding}
+    keys: dict[str, Any] = {k: v for k, v in YamlFile.read(case.folder / CASE_FILE).data.items() if k in _LENT_KEYS}
     keys["description"] = f"A recorded incident, with the expectations of {case.id}."
     (folder / CASE_FILE).write_text(yaml.safe_dump(keys, sort_keys=False, allow_unicode=True), encoding="utf-8")
 

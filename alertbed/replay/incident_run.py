@@ -11,7 +11,7 @@ from alertbed.runs.record import Run
 from alertbed.runs.results import Result
 from alertbed.runs.runner import Runner, planned_results, settings_for
 from alertbed_core.settings import Settings
-from alertbed_grader.grading import grade_without_case
+from alertbed_core.verdicts import Outcome
 from alertbed_grader.judges.choice import check_judge
 from alertbed_investigator.choice import check_investigator
 
@@ -45,9 +45,7 @@ class IncidentRun:
         self._on_flaw = on_flaw
 
     async def finish(self, data: Path) -> None:
-        # The grader gets only the cases that hold an answer, so that no judge is paid to read a draft.
-        answered = [case.folder for case in self.cases if not case.why_unmatched]
-        settings = self._settings.model_copy(update={"data": data, "nats": None, "cases": answered})
+        settings = self._settings.model_copy(update={"data": data, "nats": None})
         runner = Runner(settings, self.run, self._keep, record=False)
         write_run(self.run, self._out)
         try:
@@ -58,6 +56,6 @@ class IncidentRun:
             self._on_flaw(error)
 
     def _keep(self, result: Result) -> None:
-        if result.report and (why := self._why_unmatched.get(result.case)):
-            result.take(grade_without_case(result.report, self._settings.sections, why))
+        if result.outcome == Outcome.UNGRADED:
+            result.reason = self._why_unmatched.get(result.case, result.reason)
         note_result(result, self._out)

@@ -25,6 +25,7 @@ class Target(Protocol):
 class Tally(Data):
     bodies: int = 0  # That the target took.
     alerts: int = 0
+    firing: int = 0
     bad_alerts: int = 0
     unreadable: int = 0  # Lines and alerts that could not be sent at all.
     refused: int = 0  # Bodies.
@@ -56,6 +57,8 @@ class Player:
             for notification in notifications:
                 self._wait_for(notification)
                 self._send(notification)
+            if self.tally.alerts and not self.tally.firing:
+                self._warn("Every alert had resolved, or its endsAt has passed, so none will be investigated.")
         finally:
             self.tally.seconds = round(time.monotonic() - started, 2)
 
@@ -92,3 +95,4 @@ class Player:
         else:
             self.tally.bodies += 1
             self.tally.alerts += len(body.alerts)
+            self.tally.firing += sum(alert.status == "firing" for alert in body.alerts)

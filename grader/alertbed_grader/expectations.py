@@ -11,6 +11,8 @@ from alertbed_core.schema import Authored, OneOrMore, Text, suggestion
 from alertbed_core.vocabulary import Vocabulary
 from alertbed_core.workloads import ObjectRef
 
+BLANK_LINE = "TODO say in one sentence what was wrong"  # What a drafted case expects, until it is filled in.
+
 
 def _one_of(terms: str) -> Callable[[str, ValidationInfo], str]:
     """Validate with the settings' Vocabulary as context to admit the user's own terms."""
@@ -132,6 +134,14 @@ class Expectations(Authored):
 
     @model_validator(mode="after")
     def _check_not_empty(self) -> Self:
-        if not (self.expected_output or self.expected_sections or self.ground_truth or self.assertions or self.verify):
+        if self.is_draft and not self.expected_output:
             raise ValueError("a case needs expected_output, expected_sections, ground_truth or assertions")
         return self
+
+    @property
+    def prose(self) -> list[str]:
+        return [line for line in self.expected_output if line != BLANK_LINE]
+
+    @property
+    def is_draft(self) -> bool:
+        return not (self.prose or self.expected_sections or self.ground_truth or self.assertions or self.verify)

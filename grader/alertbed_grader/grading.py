@@ -62,6 +62,9 @@ async def grade(
 ) -> Verdict:
     if verdict := _no_report(report, key.case):
         return verdict
+    if key.expectations.is_draft:
+        verdict = grade_without_case(report, contract, "the case is a draft; fill in its test_case.yaml")
+        return verdict.model_copy(update={"case": key.case})
     findings = await _check_without_judge(report, key, contract, settings)
     await _check_with_judge(findings, report, key.expectations, settings, judge)
     outcome, reason = _outcome(findings, report, key.expectations, settings)

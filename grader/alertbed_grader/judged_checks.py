@@ -37,7 +37,7 @@ class Question:
 
 
 def prose_questions(expected: Expectations) -> list[Question]:
-    return [Question(f"expected: {' '.join(line.split())}", [line]) for line in expected.expected_output]
+    return [Question(f"expected: {' '.join(line.split())}", [line]) for line in expected.prose]
 
 
 def truth_questions(truth: GroundTruth, vocabulary: Vocabulary) -> Iterator[Question]:

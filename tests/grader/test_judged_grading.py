@@ -5,7 +5,7 @@ import pytest
 from alertbed.cases import load_case
 from alertbed_core.reports import Report
 from alertbed_core.settings import Settings
-from alertbed_grader.expectations import Expectations
+from alertbed_grader.expectations import BLANK_LINE, Expectations
 from alertbed_grader.grading import AnswerKey, grade
 from alertbed_grader.judges.judge import JudgeError, Ruling
 from tests.support.model import DIAGNOSIS, SECTIONS
@@ -48,6 +48,14 @@ async def test_rulings_decide_the_outcome(report, judge, outcome, reason):
     verdict = await grade(report, CART, Settings().sections, Settings(), judge)
     assert verdict.outcome == outcome
     assert verdict.reason.startswith(reason)
+
+
+@pytest.mark.parametrize(("truth", "outcome"), [(None, "ungraded"), ({"cause": "unknown"}, "passed")])
+async def test_no_judge_is_asked_about_a_drafts_blank_line(truth, outcome):
+    unsure = Report(sections=SECTIONS, diagnosis=DIAGNOSIS | {"cause": "unknown"})
+    key = AnswerKey("draft", Expectations(expected_output=BLANK_LINE, ground_truth=truth))
+    verdict = await grade(unsure, key, Settings().sections, Settings(), Agreeing())
+    assert (verdict.case, verdict.outcome) == ("draft", outcome)
 
 
 async def test_a_loose_case_is_judged_loosely():

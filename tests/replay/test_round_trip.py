@@ -101,13 +101,18 @@ async def test_incidents_are_investigated_again_each_against_its_own_snapshot(pi
     lines = [json.loads(line) for line in exported.out.splitlines()]
     assert [line["path"] for line in lines if line["kind"] == "file"].count("snapshot.json") == 2
 
-    first = await alertbed("replay", "week.jsonl", "--out", "first", "--cases", case_copy(), "--json")
+    lender = case_copy()
+    (lender / "kubectl_logs.txt").write_text("The lender's own evidence.")
+    with (lender / "test_case.yaml").open("a") as keys:
+        keys.write("mock_policy: always_mock\n")
+    first = await alertbed("replay", "week.jsonl", "--out", "first", "--cases", lender, "--json")
     results = first.json["results"]
     assert first.status == 1
     assert [(result["outcome"], result["evidence"]) for result in results] == [
         ("passed", "snapshot"), ("failed", "snapshot"), ("ungraded", "snapshot"), ("ungraded", "no"),
     ]  # fmt: skip
     assert results[1]["report"]["diagnosis"]["cause"] != results[0]["report"]["diagnosis"]["cause"]
+    assert list(Path("first").rglob("kubectl_logs.txt")) == []
     assert results[2]["reason"] == "no case matches its alerts"
     assert "1 of 4 incidents have no snapshot" in first.err
 

@@ -55,6 +55,12 @@ async def play(url, sent, shift=False):
     return playing.tally
 
 
+@pytest.mark.parametrize(("year", "is_warned"), [(2020, True), (2999, False)])
+async def test_alerts_whose_lease_has_run_out_are_not_sent_in_silence(webhook, capsys, year, is_warned):
+    await play(webhook.url, notifications([{"labels": {"alertname": "A"}, "endsAt": f"{year}-01-01T00:00:00Z"}]))
+    assert ("none will be investigated" in capsys.readouterr().out) == is_warned
+
+
 @pytest.mark.parametrize(
     ("exported", "speed", "expected"),
     [

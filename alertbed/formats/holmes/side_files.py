@@ -15,6 +15,7 @@ from alertbed_core.toolsets import Runbook
 
 M = TypeVar("M", bound=BaseModel)
 
+OF_ONE_INCIDENT = ("issue_data.json", "issues_metadata.json", "conversation_history", "conversation_history.json")
 _ROLE = re.compile(r"\d+[_-](system|developer|user|assistant)\b.*\.md", re.I)
 
 
