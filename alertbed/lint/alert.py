@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from alertbed.formats.case import ALERT_FILE
 from alertbed.lint.evidence import Evidence
 from alertbed.lint.findings import Flaw
 from alertbed.lint.telltales import Telltale, staged_prose
@@ -27,14 +26,14 @@ def _telltale(evidence: Evidence, alert: Alert, key: str, text: str) -> Telltale
 
 
 def check_alert(evidence: Evidence) -> Iterator[Flaw]:
-    file, truth = evidence.path(ALERT_FILE), evidence.case.file.ground_truth
+    truth = evidence.case.file.ground_truth
     for at, alert in evidence.shown_alerts:
         pod = alerting_pod(alert.labels)
         for part, entries in (("labels", alert.labels), ("annotations", alert.annotations)):
             for key, text in entries.items():
                 if key in _PLUMBING:
                     continue
-                place = f"alerts[{at}].{part}.{key}"
+                file, place = evidence.alert_place(at, part, key)
                 if telltale := _telltale(evidence, alert, key, text):
                     yield Flaw(file, place, str(telltale), _SYMPTOM_FIX)
                 without_hash = text.replace(pod, ObjectRef("Pod", "", pod).owner().name) if pod else text

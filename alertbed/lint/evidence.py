@@ -9,15 +9,18 @@ from typing import Any, NamedTuple
 
 from alertbed.cases import Case
 from alertbed.formats.case import ALERT_FILE
+from alertbed.formats.holmes.investigations import REQUEST_FILE
 from alertbed.lint.telltales import Telltales
 from alertbed.recordings import CASSETTE_FILE, Recording, cassette_of, mock_files_of, snapshot_of
+from alertbed.runs.senders import graded_alerts
 from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.alerts import Alert
 from alertbed_core.files import KeyPath, YamlFile, dotted
 from alertbed_core.kube.api import Object, Resource, dig
+from alertbed_core.mocks import Mock
 from alertbed_core.reports import ToolCall
 from alertbed_core.settings import Settings
-from alertbed_core.workloads import ObjectRef, Subject
+from alertbed_core.workloads import ObjectRef
 
 SNAPSHOT_FOLDER = "snapshot"
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
@@ -82,8 +85,7 @@ class Evidence:
     logs: list[Passage] = field(default_factory=list)
     metric_names: list[str] = field(default_factory=list)
     metric_labels: list[dict[str, str]] = field(default_factory=list)
-    calls: list[ToolCall] = field(default_factory=list)
-    mocks: list[Passage] = field(default_factory=list)
+    answers: list[tuple[ToolCall | Mock, Passage]] = field(default_factory=list)  # Of a cassette, and mock files.
     has_recording: bool = False
 
     def read(self) -> None:
@@ -91,12 +93,13 @@ class Evidence:
         if (self.case.folder / ALERT_FILE).exists() or not self.case.file.match:
             self.recording = Recording.read(self.case, live=True, prefer_cassette=False)
         if cassette := cassette_of(self.case):
-            self.calls = cassette.tape.calls
+            file, calls = self.path(CASSETTE_FILE), enumerate(cassette.tape.calls)
+            self.answers = [(call, Passage(file, f"tape.calls[{at}].output", call.output)) for at, call in calls]
         if snapshot := snapshot_of(self.case):
             snapshot.check()
             self._read_snapshot(snapshot)
-        self.mocks = [Passage(str(file.path), "", file.mock.output) for file in mock_files_of(self.case)]
-        self.has_recording = bool(snapshot or cassette or self.mocks)
+        self.answers += [(one.mock, Passage(str(one.path), "", one.mock.output)) for one in mock_files_of(self.case)]
+        self.has_recording = bool(snapshot or cassette or self.answers)
 
     def _read_snapshot(self, snapshot: Snapshot) -> None:
         for resource in snapshot.index.resources:
@@ -121,16 +124,19 @@ class Evidence:
     @cached_property
     def shown_alerts(self) -> list[tuple[int, Alert]]:
         """Those of the graded incident, each with its position. A cascade's others go to other investigations."""
-        if not self.recording or self.case.alert:
+        if not self.recording or self.case.request.question:
             return []
-        graded, by_workload = Subject.of(self.recording.graded.labels), self.settings.grouping == "workload"
-        alerts = enumerate(self.recording.body.alerts)
-        return [(at, alert) for at, alert in alerts if not by_workload or Subject.of(alert.labels) == graded]
+        shown = {alert.id for alert in graded_alerts(self.recording, self.settings)}
+        return [(at, alert) for at, alert in enumerate(self.recording.body.alerts) if alert.id in shown]
 
-    @cached_property
+    def alert_place(self, at: int, *keys: str) -> tuple[str, str]:
+        if self.case.alert:  # It was made of the request.
+            return self.path(REQUEST_FILE), ""
+        return self.path(ALERT_FILE), dotted(["alerts", at, *keys])
+
+    @property
     def outputs(self) -> list[Passage]:
-        file = self.path(CASSETTE_FILE)
-        return [Passage(file, f"tape.calls[{at}].output", call.output) for at, call in enumerate(self.calls)]
+        return [output for _, output in self.answers]
 
     @cached_property
     def passages(self) -> list[Passage]:
@@ -138,12 +144,12 @@ class Evidence:
         folder = self.path(SNAPSHOT_FOLDER)
         objects = [Passage(folder, found.place(), _as_text(found)) for found in self.objects]
         alerts = [
-            Passage(self.path(ALERT_FILE), f"alerts[{at}]", "\n".join([*a.labels.values(), *a.annotations.values()]))
+            Passage(*self.alert_place(at), "\n".join([*a.labels.values(), *a.annotations.values()]))
             for at, a in self.shown_alerts
         ]
         values = {value for labels in self.metric_labels for value in labels.values()}
         metrics = Passage(folder, "metrics", " ;\n".join([*self.metric_names, *values]))
-        return [*objects, *alerts, *self.logs, *self.outputs, *self.mocks, metrics]
+        return [*objects, *alerts, *self.logs, *self.outputs, metrics]
 
 
 def _as_text(found: Recorded) -> str:

@@ -14,6 +14,8 @@ _WORKLOADS = ("Deployment", "StatefulSet", "DaemonSet", "Job", "CronJob")
 
 def _texts(evidence: Evidence) -> Iterator[str]:
     yield from (passage.text for passage in evidence.passages)
+    request = evidence.case.request
+    yield from (request.background, request.question, *(str(turn.get("content")) for turn in request.history))
     if recording := evidence.recording:
         yield from (runbook.text for runbook in recording.runbooks or [])
         yield from (toolset.model_dump_json() for toolset in recording.toolsets.values())

@@ -8,7 +8,7 @@ from alertbed.lint.evidence import SNAPSHOT_FOLDER, Evidence, Keys
 from alertbed.lint.findings import Flaw
 
 _FIX = "Put the behaviour in the program's image, or let a real program meet the real fault, and record again."
-_START = r"(?:^|[;&|(\n\"']|-c )\s*(?:exec )?(?:\S*/)?"
+_START = r"(?:^|[;&|(\n]|-c [\"']?)\s*(?:exec )?(?:\S*/)?"
 _ACTS = {
     "runs a load generator": re.compile(rf"{_START}stress(?:-ng)? +-"),
     "eats memory": re.compile(r"\btail /dev/zero|</dev/zero.*\| *tail|/dev/zero *\| *tail"),
@@ -21,7 +21,11 @@ _ACTS = {
 _FAILS = re.compile(rf"{_START}(?:exit [1-9]\d*|false)\s*(?:$|[;\n\"'])")
 _DECIDES = re.compile(r"\b(?:if|case|while|until|for|trap|test|exit 0)\b|\|\||\[ ")
 _QUOTED_MESSAGE = re.compile(r"""\b(?:echo|printf) +(?:"[^"]*"|'[^']*')""")
-_SWITCH = re.compile(r"(?:SIMULATE|INJECT|FORCE|FAKE|TRIGGER)_\w*(?:FAULT|FAIL|CRASH|OOM|LEAK|ERROR|PANIC)", re.I)
+_SWITCH = re.compile(
+    r"(?:^|_)(?:SIMULATE|INJECT|FORCE|FAKE|TRIGGER)_(?:\w+_)?"
+    r"(?:(?:SEG)?FAULT|FAIL(?:URE)?|CRASH(?:LOOP)?|OOM(?:KILL)?|[A-Z]*LEAK|ERROR|PANIC)S?(?:_|$)",
+    re.I,
+)
 
 
 def _act(script: str) -> str | None:

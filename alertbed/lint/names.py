@@ -52,8 +52,8 @@ def check_names(evidence: Evidence) -> Iterator[Flaw]:
             for keys, telltale in _in_object(evidence, found):
                 if telltale:
                     yield Flaw(evidence.path(SNAPSHOT_FOLDER), found.place(keys), str(telltale), _FIX)
-    # A cassette holds only text, in which a name is known by its hyphens.
-    for call, output in zip(evidence.calls, evidence.outputs, strict=True):
+    # Cassettes and mocks hold only text, in which a name is known by its hyphens.
+    for call, output in evidence.answers:
         if call.status == "ok" and not re.search("log|runbook", call.tool):
             for name in dict.fromkeys(_NAME_IN_TEXT.findall(output.text)):
                 if telltale := evidence.telltales.in_name(name):

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from alertbed.formats.case import ALERT_FILE
 from alertbed.lint.evidence import (
     LAST_APPLIED,
     NOT_AUTHORED,
@@ -76,7 +75,7 @@ def _stamps(evidence: Evidence) -> Iterator[Flaw]:
     for at, alert in evidence.shown_alerts:
         for key, text in alert.labels.items():
             if key != TRIAL_LABEL and (stamp := _stamp(f"{key}={text}")):
-                yield Flaw(evidence.path(ALERT_FILE), f"alerts[{at}].labels.{key}", *stamp)
+                yield Flaw(*evidence.alert_place(at, "labels", key), *stamp)
     for file, place, text in evidence.outputs:
         if tool := _CHAOS_TOOL.search(text):
             yield Flaw(file, place, f"{tool[0]!r} is a chaos tool's mark", _CHAOS_FIX)

@@ -59,6 +59,7 @@ LEAKS = {
         "change-cause": lambda c: c.mark("annotations", "kubernetes.io/change-cause", "made to crash on purpose"),
         "expected line": restated,
         "cassette": lambda c: c.tape("k8s_list", "NAME READY\noom-demo-7d9f8 0/1"),
+        "mock file": lambda c: c.write("kubectl_get.txt", "NAME READY\noom-demo-7d9f8 0/1"),
     },
     "alert": {
         "name": lambda c: c.alert["labels"].update(alertname="ContainerOOMKilled"),
@@ -124,6 +125,9 @@ LOOK_ALIKES = {
     "sidecar": lambda c: c.mark("annotations", "sidecar.istio.io/proxyMemoryLimit", "128Mi"),
     "last applied": lambda c: c.mark("annotations", LAST_APPLIED, json.dumps({"metadata": {"name": "cart"}})),
     "stock config": lambda c: c.add("ConfigMap", "redis", data={"redis.conf": "# Replies OOM when out of memory"}),
+    "a default": variable("ENFORCE_DEFAULT_LIMITS", "1"),
+    "a failover": variable("FORCE_FAILOVER", "1"),
+    "a quoted false": shell('export DEBUG="false"; useradd -s "/bin/false" app; exec /app/cart'),
     "setting": variable("OOM_SCORE_ADJ", "100"),
     "guarded exit": shell('test -n "$URL" || exit 1; exec /app/cart'),
     "exporter's port": lambda c: c.alert["labels"].update(instance="ksm:8080") or c.truth.update(facts=["8080"]),
