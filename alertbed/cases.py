@@ -67,8 +67,6 @@ def _walk(root: Path) -> Iterator[Path]:
     for folder, subfolders, files in os.walk(root, followlinks=True):
         is_new = (real := Path(folder).resolve()) not in visited
         visited.add(real)
-        if is_new and "test_case.yml" in files and CASE_FILE not in files:
-            raise InputError(f"{Path(folder, 'test_case.yml')}: rename this file to {CASE_FILE}")
         if is_new:
             yield from (Path(folder, name) for name in ([CASE_FILE] if CASE_FILE in files else sorted(files)))
         # Hidden folders are skipped, and with them the second copy of each file in a mounted ConfigMap.
@@ -106,6 +104,8 @@ def _load(path: Path, kind: Kind, settings: Settings) -> Sequence[Loaded]:
     name = _absolute(path).parent.name if kind == "folder" else path.stem
     try:
         match kind:
+            case "folder" if path.name != CASE_FILE:
+                raise InputError(f"{path}: rename this file to {CASE_FILE}")
             case "folder":
                 return load_folder(name, path.parent, settings)
             case "plan":

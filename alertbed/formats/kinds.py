@@ -14,7 +14,7 @@ Kind = Literal["folder", "plan", "suite", "task"]
 
 def kind_of(path: Path) -> Kind | None:
     """By its top-level keys, so that a file with a mistake in it is still found, and then reported."""
-    if path.name == CASE_FILE:
+    if path.name == CASE_FILE or (path.name == "test_case.yml" and not path.with_name(CASE_FILE).exists()):
         return "folder"
     if path.name in PLAN_FILES:
         return "plan"

@@ -36,13 +36,13 @@ class TapeKeeper:
             self._cases[case.folder] = case
             self._tapes[case.folder].append(filed.tape)
         elif self._options.generate_mocks:
-            save_mocks(case.folder, [filed.tape], toolsets_of(case), case.file.include_files, replace=False)
+            save_mocks(case.folder, [filed.tape], toolsets_of(case), case.file, replace=False)
 
     def replace_mocks(self) -> None:
         """Only once every trial has ended, since a folder's prompts and repeats share its mocks."""
         for folder, case in self._cases.items():
             if folder not in self._spoiled:
-                save_mocks(folder, self._tapes[folder], toolsets_of(case), case.file.include_files, replace=True)
+                save_mocks(folder, self._tapes[folder], toolsets_of(case), case.file, replace=True)
 
     def _add_to_cassette(self, case: Case, recording: Recording, filed: FiledReport, tape: Tape) -> None:
         """A run's repeats and models add up to one cassette."""

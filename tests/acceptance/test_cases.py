@@ -17,6 +17,14 @@ def write_case(text, folder="case", encoding="utf-8"):
     return Path(folder)
 
 
+def test_a_case_file_with_the_other_ending_is_broken_alone():
+    write_case("expected_output: x", "cases/right")
+    write_case("expected_output: x", "cases/slip").joinpath("test_case.yaml").rename("cases/slip/test_case.yml")
+    corpus = load_cases(Settings(cases=[Path("cases")]))
+    assert [case.id for case in corpus.cases] == ["right"]
+    assert [(case.id, "rename this file" in case.error) for case in corpus.broken] == [("slip", True)]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

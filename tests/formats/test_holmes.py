@@ -113,7 +113,7 @@ async def test_history_attachments_the_date_and_the_clusters_name_reach_the_mode
             cluster_name: studio
             test_type: server
         """,
-        "notes/log.md": "Fired at dawn",
+        "notes/log.md": "Fired at dawn\nDB_PASSWORD: Zx81kQp7Lm",
         "conversation_history/01_user.md": "How was it yesterday?",
         "conversation_history/02_assistant.md": "Hot.",
         "conversation_history.json": [{"role": "user", "content": "overruled"}],
@@ -122,6 +122,7 @@ async def test_history_attachments_the_date_and_the_clusters_name_reach_the_mode
     assert [(result.case, result.outcome) for result in results] == [("case[0]", "passed"), ("case[1]", "passed")]
     told = ("What about now?", "2021-02-03", "<attached-file path='log.md'>\nFired at dawn", "studio", "yesterday")
     assert [text for text in told if text not in model.said()] == []
+    assert "Zx81kQp7Lm" not in model.said()
     assert "overruled" not in model.said()
 
 

@@ -80,7 +80,7 @@ async def test_generated_mocks_replay_and_answer_only_what_was_asked(play, live)
 
 @pytest.mark.parametrize(("breaks", "left"), [(False, "k8s_listPod_shop.txt"), (True, "kubectl_logs.txt")])
 async def test_regenerating_replaces_only_mocks_and_only_on_success(play, live, breaks, left):
-    others = {"issue_data.json": {}, "requirements.txt": "flask"}
+    others = {"issue_data.json": {}, "requirements.txt": "flask", "prometheus_rules.txt": "up == 0"}
     folder = write("case", FILES | others | {"kubectl_logs.txt": "old"})
     second = refusal(400, "no") if breaks else "restarting"
     await play(folder, calls(("k8s_list", PODS)), "restarting", second, regenerate_all_mocks=True, **live)

@@ -16,6 +16,7 @@ from alertbed.formats.variables import seconds_from
 from alertbed_core.contract import Contract
 from alertbed_core.files import YamlFile, read_text
 from alertbed_core.problem import Request
+from alertbed_core.redaction import redact_text
 from alertbed_core.schema import OneOrMore, suggestion
 from alertbed_core.settings import Settings
 
@@ -73,9 +74,9 @@ def _contract(file: CaseFile, is_question: bool, request: InvestigateRequest | N
 
 
 def _attachments(folder: Path, names: list[str]) -> str:
-    return "".join(
-        f"\n\n<attached-file path='{Path(name).name}'>\n{read_text(folder / name)}\n</attached-file>" for name in names
-    )
+    """Redacted here, as they join the question, which is passed on as it was asked."""
+    texts = ((Path(name).name, redact_text(read_text(folder / name))) for name in names)
+    return "".join(f"\n\n<attached-file path='{name}'>\n{text}\n</attached-file>" for name, text in texts)
 
 
 def _fill_defaults(file: CaseFile, *, is_question: bool, brings_alert: bool) -> None:

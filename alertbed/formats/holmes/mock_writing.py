@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable
 from itertools import count
 from pathlib import Path
 
-from alertbed.formats.holmes.known_tools import toolset_of
-from alertbed.formats.holmes.mock_files import Extras, Header, read_mock_files, toolsets_by_tool
+from alertbed.formats.case import CaseSpec
+from alertbed.formats.holmes.known_tools import KNOWN_TOOLS, toolset_of
+from alertbed.formats.holmes.mock_files import Extras, Header, MockFile, read_mock_files, toolsets_by_tool
 from alertbed_core.cassettes import Tape, question
 from alertbed_core.errors import InputError
 from alertbed_core.mocks import NEVER_MOCKED, best_mock
@@ -31,14 +32,17 @@ def _free_path(folder: Path, call: ToolCall, taken: Collection[Path]) -> Path:
     return next(path for path in candidates if path not in taken)
 
 
-def save_mocks(
-    folder: Path, tapes: Iterable[Tape], toolsets: Toolsets, apart_from: Collection[str], *, replace: bool
-) -> None:
+def _recordable(files: list[MockFile], case: CaseSpec, defined: Collection[str]) -> set[Path]:
+    """Not the mocks that a live run still answers from, nor a file whose name only begins like a tool's."""
+    tools = {*KNOWN_TOOLS, *defined, *(file.mock.tool for file in files if file.has_header)}
+    return {f.path for f in files if f.mock.tool in tools and case.mock_overrides.get(f.mock.toolset) != "always_mock"}
+
+
+def save_mocks(folder: Path, tapes: Iterable[Tape], toolsets: Toolsets, case: CaseSpec, *, replace: bool) -> None:
     """Adds the calls that no mock answers yet. With `replace`, the old mock files go once all new ones are written."""
-    old = read_mock_files(folder, toolsets, apart_from)
-    kept = [] if replace else [file.mock for file in old]
-    doomed = {file.path for file in old} if replace else set()
-    defined, taken = toolsets_by_tool(toolsets), set(folder.iterdir()) - doomed
+    old, defined = read_mock_files(folder, toolsets, case.include_files), toolsets_by_tool(toolsets)
+    doomed = _recordable(old, case, defined) if replace else set()
+    kept, taken = [file.mock for file in old if file.path not in doomed], set(folder.iterdir()) - doomed
     calls = {question(call.tool, call.arguments): (call, tape) for tape in tapes for call in tape.calls}
     texts: dict[Path, str] = {}
     for call, tape in calls.values():
