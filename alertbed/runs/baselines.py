@@ -117,6 +117,7 @@ async def blind_baselines(cases: list[Case], settings: Settings) -> list[Baselin
         results = {case.id: Result(case=case.id, repeat=1, outcome=Outcome.SETUP_ERROR) for case in cases}
 
         async def attempt(case: Case) -> None:
+            results[case.id].describe(case, name)
             try:
                 alert = Recording.read(case, live=True, prefer_cassette=False).graded.redacted()
             except InputError:

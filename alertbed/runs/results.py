@@ -21,6 +21,7 @@ class Result(Verdict):
     tags: list[str] = []
     known_failure: bool = False
     expectations_hash: str = ""
+    states_diagnosis: bool = True  # Its case gives a cause or a culprit.
     evidence: Evidence | None = None
     unfinished: bool = False  # Its outcome stands in until the run is resumed.
     stopped: bool = False  # Its suite ended before its turn.
@@ -49,7 +50,8 @@ class Result(Verdict):
         return unrecorded_questions(self.report)[0] if self.report else 0
 
     def describe(self, case: Case, investigator: str) -> None:
-        self.tags = case.file.tags
+        self.tags, truth = case.file.tags, case.file.ground_truth
+        self.states_diagnosis = bool(truth and (truth.cause or truth.culprit))
         self.known_failure = case.is_known_failure(investigator)
         expectations = case.file.model_dump(mode="json", include=set(Expectations.model_fields), exclude_defaults=True)
         self.expectations_hash = digest(expectations)

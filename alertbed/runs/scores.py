@@ -125,9 +125,8 @@ def is_right_diagnosis(result: Result) -> bool:
 
 
 def diagnosis_rate(results: list[Result]) -> Rate:
-    """Leaves out cases that were graded and state neither a cause nor a culprit. Errors stay in."""
-    unstated = {result.case for result in results if result.checks and not _diagnosis_checks(result)}
-    return _rate([result for result in _tried(results) if result.case not in unstated], is_right_diagnosis)
+    """Leaves out cases that state neither a cause nor a culprit. Errors stay in."""
+    return _rate([result for result in _tried(results) if result.states_diagnosis], is_right_diagnosis)
 
 
 def _case_scores(results: list[Result]) -> list[CaseScore]:

@@ -92,7 +92,7 @@ async def test_an_unreadable_alert_stays_in_the_denominator():
 def test_the_right_diagnosis_needs_both_cause_and_culprit_and_nothing_else():
     def result(case, outcome="failed", **held):
         checks = [Check(name=name, passed=passed, reason="") for name, passed in held.items()]
-        return Result(case=case, repeat=1, outcome=outcome, checks=checks)
+        return Result(case=case, repeat=1, outcome=outcome, checks=checks, states_diagnosis="neither" not in case)
 
     results = [
         result("right", cause=True, culprit=True, fact=False),
@@ -100,6 +100,7 @@ def test_the_right_diagnosis_needs_both_cause_and_culprit_and_nothing_else():
         result("unjudged", "ungraded", cause=None),
         result("broke", "investigator_error"),
         result("states neither", fact=True),
+        result("states neither, and broke", "investigator_error"),
     ]
     rate = Run(investigator="rules", results=results).scores[0].right_diagnosis
     assert (rate.k, rate.n) == (1, 4)
