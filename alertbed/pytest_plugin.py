@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Generator
-from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -44,6 +43,14 @@ def _is_asked(config: pytest.Config, options: argparse.Namespace) -> bool:
     return bool(options.alertbed or config.getini("alertbed"))
 
 
+def _is_free(parser: pytest.Parser, flag: str) -> bool:
+    """Asked beforehand, as pytest 8 tells of a clash only when it is too late."""
+    try:
+        return flag in parser.parse_known_and_unknown_args([flag])[1]
+    except pytest.UsageError:  # It is known, and wants a value.
+        return False
+
+
 def pytest_addoption(parser: pytest.Parser) -> None:
     about = "collect cases as tests; the --alertbed-* options then work without their prefix too"
     parser.getgroup("alertbed").addoption("--alertbed", action="store_true", help=about)
@@ -58,7 +65,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Pa
     yield
     if _is_asked(early_config, early_config.known_args_namespace):
         for name in _OPTIONS:
-            with suppress(ValueError, argparse.ArgumentError):
+            if _is_free(parser, f"--{name}"):
                 _add(parser, name, f"--{name}", argparse.SUPPRESS)
 
 

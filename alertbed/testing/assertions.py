@@ -6,7 +6,7 @@ from typing import NoReturn, Self
 from alertbed.text import printable
 from alertbed_core.reports import Diagnosis, Report, report_fields
 from alertbed_core.schema import suggestion
-from alertbed_core.sections import has_content
+from alertbed_core.sections import has_content, title_key
 from alertbed_core.verdicts import Outcome, Verdict
 from alertbed_core.vocabulary import CAUSES
 from alertbed_core.workloads import ObjectRef
@@ -115,8 +115,10 @@ class Findings:
         return self._report.diagnosis or self._fail("the report has no structured diagnosis")
 
     def _check_section(self, title: str, expectation: bool | list[str]) -> Self:
-        # Knowing a title lets the parser take a bold line, or a heading at another level, for it.
-        report = self._report if self._text is None else Report.model_validate(report_fields(self._text, [title]))
+        report = self._report
+        if self._text is not None and title_key(title) not in map(title_key, report.sections):
+            # Knowing a title lets the parser take a bold line, or a heading at another level, for it.
+            report = Report.model_validate(report_fields(self._text, [title, *report.sections]))
         [check] = check_sections(report.sections, {title: expectation})
         if not check.passed:
             self._fail(f"{check.name}: {check.reason}")

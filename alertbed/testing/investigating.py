@@ -3,7 +3,7 @@
 import asyncio
 import json
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from unittest import SkipTest
@@ -48,26 +48,32 @@ def investigate(case: str | Path, *, investigator: str | None = None, model: str
     return _findings(Path(case), CHOSEN.trial_options(), settings, graded=True)
 
 
+def _as_body(given: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> object:
+    if isinstance(given, Mapping) and isinstance(given.get("alerts"), list):
+        return dict(given)
+    alerts = [given] if isinstance(given, Mapping) else given
+    return [dict(one) if isinstance(one.get("labels"), Mapping) else {"labels": dict(one)} for one in alerts]
+
+
 def investigate_alert(
-    alert: Mapping[str, Any] | Path,
+    alert: Mapping[str, Any] | Sequence[Mapping[str, Any]] | Path,
     *,
     snapshot: str | Path | None = None,
     kubeconfig: str | Path | None = None,
     investigator: str | None = None,
     model: str | None = None,
 ) -> Findings:
-    """Investigates an alert: its labels, a webhook body, or a file of one. `snapshot` names a case."""
+    """Investigates an alert: its labels, itself, a list, a webhook body or a file. `snapshot` names a case."""
     from alertbed.cases import CASE_FILE, load_case
     from alertbed.recordings import parse_alerts, snapshot_of
 
     if snapshot and kubeconfig:
         raise InputError("Give either snapshot or kubeconfig: an investigation reads one cluster.")
     settings = CHOSEN.settings(investigator=investigator, model=model)
-    if isinstance(alert, Mapping):
-        is_labels = all(isinstance(value, str) for value in alert.values())
-        text, source = json.dumps([{"labels": dict(alert)}] if is_labels else dict(alert)), Path("the alert")
-    else:
+    if isinstance(alert, Path | str):
         text, source = read_text(Path(alert)), Path(alert)
+    else:
+        text, source = json.dumps(_as_body(alert), default=str), Path("the alert")
     parse_alerts(text, source)  # So that an error names the user's file, and not our copy.
     options = CHOSEN.trial_options(kubeconfig)
     options = TrialOptions(kubeconfig=None if snapshot else options.kubeconfig, context=options.context)

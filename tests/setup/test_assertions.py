@@ -17,6 +17,19 @@ def test_plain_markdown_is_asserted_on():
     assert (list(report.sections), report.cause, report.tools) == (["Summary", "Root Cause"], None, [])
 
 
+def test_bold_titles_part_the_text_alike_whichever_is_asked_for():
+    report = Findings("**Impact**\n\n**Next Steps**\nRestart it.\n\n**External Links**\nN/A\n\n**Owner**\nteam-a")
+    report.assert_no_section("Impact").assert_no_section("External Links").assert_section("Next Steps", "restart")
+
+
+LABELS = {"alertname": "CartIsDown", "namespace": "shop", "deployment": "cart", "code": 500}
+
+
+@pytest.mark.parametrize("given", [LABELS, {"labels": LABELS, "annotations": {}}, [{"labels": LABELS}]])
+def test_an_alert_is_taken_in_any_shape(given):
+    investigate_alert(given, snapshot="cart-memory-limit").assert_cause("out_of_memory")
+
+
 def test_a_failure_shows_the_sections_the_nearest_title_and_the_text():
     with pytest.raises(AssertionError) as raised:
         Findings(TEXT + "\x1b[2J").assert_section("Root Causes")
