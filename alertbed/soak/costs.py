@@ -23,7 +23,15 @@ def price_of(name: str, settings: Settings) -> Price | None:
 
 
 def expected_cost(settings: Settings, investigations: int) -> str | None:
-    """None for no model, and for a model of the user's own that has no price."""
+    """None if no model is paid. One of the user's own that has no price is taken to be free."""
+    is_judge_paid = settings.judge.partition(":")[0] not in ("none", "local") and not settings.judge_api_base
+    judging = (
+        f"The judge {settings.judge} would be paid for up to {investigations:,} reports." if is_judge_paid else None
+    )
+    return " ".join(filter(None, (_investigating(settings, investigations), judging))) or None
+
+
+def _investigating(settings: Settings, investigations: int) -> str | None:
     if not (name := settings.model) or settings.investigator_name == "rules":
         return None
     price, work = price_of(name, settings), f"{investigations:,} investigations"

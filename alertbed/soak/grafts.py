@@ -20,6 +20,7 @@ _NAMED_BY_KEY = {"claimName": "PersistentVolumeClaim", "secretName": "Secret", "
 _NAMED_INSIDE = dict.fromkeys(("configMap", "configMapRef", "configMapKeyRef"), "ConfigMap") | dict.fromkeys(
     ("secretRef", "secretKeyRef"), "Secret"
 )
+_NO_TIME_YEAR = 1970  # Up to which a time stands for "never", like Go's zero.
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 
 
@@ -101,8 +102,15 @@ class Graft:
         )
 
 
-def _shifted(text: str, shift: timedelta) -> str:
-    return _TIME.sub(lambda found: (datetime.fromisoformat(found[0]) + shift).isoformat(timespec="seconds"), text)
+def shifted_times(text: str, shift: timedelta) -> str:
+    def moved(found: re.Match[str]) -> str:
+        try:
+            moment = datetime.fromisoformat(found[0])
+            return (moment + shift).isoformat(timespec="seconds") if moment.year > _NO_TIME_YEAR else found[0]
+        except (ValueError, OverflowError):
+            return found[0]
+
+    return _TIME.sub(moved, text)
 
 
 def _table(snapshot: Snapshot, resource: Resource) -> Table:
@@ -121,11 +129,11 @@ def combine(host: Graft, guest: Graft, folder: Path) -> Snapshot:
         kept, brought = _table(base, resource), _table(guest.snapshot, resource)
         rows = [row for row in kept.rows if not healthy.holds(row.object)]
         moved = [row.model_dump_json() for row in brought.rows if guest.holds(row.object)]
-        rows += [Row.model_validate_json(_shifted(row, shift)) for row in moved]
+        rows += [Row.model_validate_json(shifted_times(row, shift)) for row in moved]
         if resource.name not in base.index.not_recorded:
             tables[resource.name] = Table(columns=kept.columns or brought.columns, rows=rows)
     logs = {name: text for name, text in base.logs() if not healthy.holds_log(name)}
-    logs |= {name: _shifted(text, shift) for name, text in guest.snapshot.logs() if guest.holds_log(name)}
+    logs |= {name: shifted_times(text, shift) for name, text in guest.snapshot.logs() if guest.holds_log(name)}
     theirs = guest.snapshot.index
     index = base.index.model_copy(
         update={

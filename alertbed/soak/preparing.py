@@ -103,10 +103,14 @@ def prepare(
         seconds=options.duration.total_seconds(),
     )
     used = list(dict.fromkeys(slot.scenario for slot in timetable(plan, scenarios)))
+    if url and settings.investigator_name == "rules" and not settings.investigator:
+        warn("The deployment will answer with `rules`. To soak its own investigator, add --model or --investigator.")
+    if url and any(scenario.recording.toolsets for scenario in used):
+        warn("The deployment uses its own toolsets, and not those of the cases.")
     setup = Setup(
         investigator=settings.investigator_name,
         model=settings.model,
-        judge=settings.judge,
+        judge="as deployed" if url else settings.judge,
         delay=settings.rules_delay.total_seconds() if settings.investigator_name == "rules" else 0,
         target=str(url.with_user(None).with_query(None)) if url else None,
         copies=options.copies,

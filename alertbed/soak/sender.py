@@ -59,7 +59,6 @@ class Sender:
     def __init__(self, target: Target, http: aiohttp.ClientSession, account: Account, lease: timedelta) -> None:
         self.acceptance = Durations()
         self.lateness = Durations()
-        self.in_flight = 0
         self.last_trouble = ""
         self._target = target
         self._urls = itertools.cycle(target.urls)
@@ -119,15 +118,12 @@ class Sender:
     async def _post(self, body: Callable[[], Any]) -> int:
         async with self._connections:  # The body is made only now, so that those that wait take no memory.
             url = next(self._urls)
-            self.in_flight += 1
             try:
                 async with self._http.post(url, data=json.dumps(body()), allow_redirects=False) as response:
                     status, said = response.status, await response.text(errors="replace")
                 trouble = f"answered {status} {' '.join(said.split())[:200]}"
             except (aiohttp.ClientError, TimeoutError) as error:
                 status, trouble = 599, f"did not answer: {explain(error)}"
-            finally:
-                self.in_flight -= 1
         if status >= 300:
             self.last_trouble = redact_text(f"{url.with_query(None)} {trouble}")
         return status

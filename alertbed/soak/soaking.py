@@ -1,11 +1,13 @@
 """A soak from start to end: each case at rest, then the storm, then the reckoning."""
 
+import asyncio
 import gc
+import math
 import tempfile
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from typing import IO
+from typing import IO, NoReturn
 
 from alertbed.ledger import alert_states
 from alertbed.soak.audit import Audit
@@ -60,13 +62,22 @@ class Soaking:
                 gc.freeze()  # Scanning every snapshot again and again would make the sender late.
                 try:
                     breakdown = [venue.bed.breakdown()] if venue.bed else []
-                    await first_of(self._phases(venue, player), watcher.run(), *breakdown)
+                    await first_of(self._phases(venue, player), watcher.run(), self._mind_the_cost(), *breakdown)
                     self._soak.interrupted = False
                 finally:
                     self._conclude(audit)
 
     def _on_evidence_read(self, _: LoggedRequest) -> None:
         self._evidence_was_read = True
+
+    async def _mind_the_cost(self) -> NoReturn:
+        """A worker knows only what it has spent itself since it started, and a deployment's has another cap."""
+        cap = self._settings.max_cost_per_run or math.inf
+        while (self._soak.cost or 0) <= cap:  # noqa: ASYNC110
+            await asyncio.sleep(0.2)
+        raise InputError(
+            f"The soak was stopped: it has cost ${self._soak.cost:,.2f}, and max_cost_per_run is ${cap:,.2f}."
+        )
 
     async def _phases(self, venue: Venue, player: Player) -> None:
         await self._rest(venue, player)

@@ -1,6 +1,7 @@
 """Reads every report and verdict as it is stored, through any outage of NATS."""
 
 import asyncio
+import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
@@ -13,6 +14,7 @@ from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
 from alertbed_core.bus.stream import Stream
+from alertbed_core.errors import BedError, explain
 from alertbed_core.schema import Versioned
 from alertbed_core.verdicts import Outcome
 
@@ -20,15 +22,19 @@ T = TypeVar("T")
 M = TypeVar("M", bound=Versioned)
 
 MAX_FINDINGS = 20
+_LONGEST_OUTAGE = 600
 _REMEMBERED = 10_000  # Finished trials, in which a late second report is still noticed.
 
 
 async def patiently(ask: Callable[[], Awaitable[T]]) -> T:
-    """Asks NATS until it answers."""
+    """Asks NATS until it answers, through any outage that a soak could outlast."""
+    deadline = time.monotonic() + _LONGEST_OUTAGE
     while True:
         try:
             return await ask()
-        except TROUBLE:
+        except TROUBLE as trouble:
+            if time.monotonic() > deadline:
+                raise BedError(f"NATS has not answered for {_LONGEST_OUTAGE} s: {explain(trouble)}") from None
             await asyncio.sleep(0.3)
 
 

@@ -43,7 +43,7 @@ async def test_repeats_latecomers_and_redeliveries_share_one_investigation(pipel
     [line] = (await pipeline.ledger(lambda found: found.verdicts)).incident_list
 
     await pipeline.send(body(alert(), alert(pod=pod(1))), body(alert(ends=1)))
-    await bus.tickets.append("again", Ticket(incident=line.id, round=0))
+    await bus.tickets.offer("again", Ticket(incident=line.id, round=0))
     await pipeline.drained(bus.tickets)
 
     ledger = await pipeline.ledger()
@@ -180,7 +180,7 @@ async def interrupted(pipeline, bus, times, *names):
     await pipeline.start("receiver")
     await pipeline.send(body(*(alert(pod=pod(0, name)) for name in names)))
     for stored in [stored async for stored in bus.incidents.scan()]:
-        await bus.incidents.append(stored.value.id, stored.value.model_copy(update={"attempts": times}))
+        await bus.incidents.offer(stored.value.id, stored.value.model_copy(update={"attempts": times}))
 
 
 async def test_incidents_that_were_often_interrupted_are_tried_one_at_a_time(pipeline, bus, script):

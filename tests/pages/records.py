@@ -32,8 +32,8 @@ async def open_incident(bus, name, minute=0):
     await store(bus.incidents, name, state)
 
 
-async def finish_incident(bus, name, outcome="passed", reason=""):
+async def finish_incident(bus, name, outcome="passed", reason="", trial=None):
     incident = problem().incident.model_copy(update={"id": name})
-    await store(bus.reports, name, FiledReport(incident=incident, contract={}, report=report()))
+    await store(bus.reports, name, FiledReport(incident=incident, trial=trial, contract={}, report=report()))
     verdict = Verdict(case="cart", outcome=outcome, reason=reason)
     await store(bus.verdicts, name, FiledVerdict(incident=name, title=incident.title, verdict=verdict))

@@ -32,7 +32,7 @@ async def chat(status_for):
 
 
 @pytest.mark.parametrize("refusal", [302, 404, 503])
-async def test_reports_arrive_through_refusals_and_a_restart_and_history_does_not(bus, refusal):
+async def test_reports_arrive_through_refusals_and_a_restart_but_not_history_or_a_soaks(bus, refusal):
     await finish_incident(bus, "history")
     status = refusal
     async with chat(lambda _: status) as (url, taken, refused):
@@ -40,6 +40,7 @@ async def test_reports_arrive_through_refusals_and_a_restart_and_history_does_no
             async with page_served(bus, report_webhook=url):
                 await finish_incident(bus, "refused", "failed", "wrong cause")
                 await eventually(lambda: logged)
+        await finish_incident(bus, "soaked", trial="0f")
         await finish_incident(bus, "meanwhile")
         status = 200
         async with page_served(bus, report_webhook=url):

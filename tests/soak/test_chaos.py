@@ -83,6 +83,7 @@ async def test_100_000_alerts(bed):
 
     assert_flawless(soak)
     assert hit_in_mid_work(soak) == PROCESSES
+    assert sum(bool(kill.in_hand) for kill in soak.kills) >= 20
 
 
 @pytest.mark.long

@@ -1,18 +1,22 @@
 """Mistakes and costs are told before anything is sent."""
 
+import json
+
 import aiohttp
 import pytest
 
+from alertbed.bed.supervisor import start_bed
+from alertbed.soak import watching
 from alertbed.soak.costs import expected_cost
 from alertbed.soak.options import SoakOptions
 from alertbed.soak.preparing import check_options
 from alertbed.soak.relay import FAULTS, ModelRelay
-from alertbed_core.errors import InputError
+from alertbed_core.errors import BedError, InputError
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of
 from tests.support.alertmanager import alertmanager
 from tests.support.command import alertbed
-from tests.support.model import hang, scripted_model
+from tests.support.model import answer, hang, scripted_model
 from tests.support.soaks import soak_of
 from tests.support.waiting import eventually
 
@@ -52,6 +56,29 @@ async def test_a_paid_model_is_not_asked_until_its_cost_is_accepted():
     assert (finished.status, model.requests) == (2, [])
     assert "100 investigations by openai/dear would cost about $45.00" in finished.err
     assert expected_cost(Settings(), 100) is None
+    assert "paid for up to 100 reports" in expected_cost(Settings(judge="openai/dear"), 100)
+
+
+async def test_a_soak_stops_at_its_cost_though_the_deployment_has_no_cap(nats):
+    prices = {"openai/dear": {"input": 10, "output": 100}}  # A scripted call then costs two cents.
+    async with scripted_model(answer()) as model:
+        own = {"model": "openai/dear", "api_base": model.url, "prices": prices, "group_wait": 0}
+        async with start_bed(Settings(nats=nats[0], listen="127.0.0.1:0", **own)) as bed:
+            flags = ("--to", bed.webhook, "--nats", nats[0], "--model", "openai/dear", "--yes", "--incidents", 100)
+            money = {"ALERTBED_PRICES": json.dumps(prices), "ALERTBED_MAX_COST_PER_RUN": "0.05"}
+            finished = await alertbed("soak", "cart-memory-limit", *flags, env=money)
+    assert finished.status == 2
+    assert "The soak was stopped" in finished.err
+    assert len(model.requests) < 100
+
+
+async def test_a_nats_that_stays_away_ends_the_wait(monkeypatch):
+    async def ask():
+        raise TimeoutError
+
+    monkeypatch.setattr(watching, "_LONGEST_OUTAGE", 0)
+    with pytest.raises(BedError, match="NATS has not answered"):
+        await watching.patiently(ask)
 
 
 async def test_an_alertmanager_that_could_page_is_sent_nothing(tmp_path):

@@ -4,6 +4,7 @@ import json
 import math
 import random
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 
 from alertbed.cases import load_cases
 from alertbed.soak.chaos import plan_blows
-from alertbed.soak.grafts import Graft
+from alertbed.soak.grafts import Graft, shifted_times
 from alertbed.soak.measures import MAX_SAMPLES, Durations, Timeline
 from alertbed.soak.record import Part, Plan, Sample
 from alertbed.soak.scenarios import make_pairs, read_scenarios
@@ -117,3 +118,8 @@ def test_a_long_soak_keeps_few_samples_evenly_spread():
         timeline.add(Sample(at=at, sent=0, accepted=0, backlog=0, reports=0, graded=0, correct=0))
     assert MAX_SAMPLES / 2 <= len(samples) <= MAX_SAMPLES
     assert [sample.at for sample in samples] == list(range(0, 10_000, 32))
+
+
+def test_a_time_that_stands_for_never_is_not_moved():
+    never = "0001-01-01T00:00:00Z 1970-01-01T00:00:00Z 0000-00-00T00:00:00"
+    assert shifted_times(f"2026-03-02T10:15:00Z {never}", timedelta(hours=-1)) == f"2026-03-02T09:15:00Z {never}"

@@ -36,7 +36,7 @@ async def store(bus, *bodies):
     """Leaves each body waiting, as intake does."""
     for sent in bodies:
         parcel = Parcel(deliveries=[Delivery(id=secrets.token_hex(8), received_at=now(), body=json.dumps(sent))])
-        await bus.deliveries.append(parcel.key, parcel)
+        await bus.deliveries.offer(parcel.key, parcel)
 
 
 class Pipeline:

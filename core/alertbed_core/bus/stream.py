@@ -65,9 +65,6 @@ class Stream(Generic[M]):
         """One try, for a caller who must answer promptly. After an error the value may still have been stored."""
         await self.link.ask(f"{self.prefix}.{key}", *await self._encode(key, value))
 
-    async def append(self, key: str, value: M) -> None:
-        await self.link.persist(lambda: self.offer(key, value))
-
     async def create(self, key: str, value: M) -> bool:
         """Writes only if the key holds nothing."""
         return await self.replace(key, value, revision=0)
