@@ -10,6 +10,10 @@ def printable(text: object) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
 def one_line(text: object, limit: int = 300) -> str:
     """For a place where a line break would let the text pass for something that we wrote."""
     flat = printable(" ".join(str(text).split()))

@@ -6,6 +6,7 @@ standard output is JSON: its URL once it is ready, and the error if one stops it
 
 import json
 import os
+import signal
 import sys
 from typing import TextIO, cast
 
@@ -27,6 +28,9 @@ async def _main(name: ServiceName, parent: TextIO) -> None:
         )
     except AlertbedError as error:
         print(json.dumps({"error": str(error), "status": error.exit_status}), file=parent)
+    finally:
+        # The parent now stops us. A signal that comes while the loop closes would print a traceback.
+        signal.set_wakeup_fd(-1)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import typer
 
 from alertbed.cli import options as o
 from alertbed.cli import terminal
+from alertbed.text import counted
 from alertbed_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,9 +72,8 @@ def export(
     if as_json and out:
         terminal.print_json({"path": str(out)} | counts.model_dump())
     else:
-        terminal.tell(
-            f"Exported {counts.bodies} bodies and {counts.incidents} incidents, {counts.snapshots} with a snapshot."
-        )
+        bodies, incidents = counted(counts.bodies, "body", "bodies"), counted(counts.incidents, "incident")
+        terminal.tell(f"Exported {bodies} and {incidents}, {counts.snapshots} with a snapshot.")
 
 
 @app.command(
@@ -210,7 +210,7 @@ def _show_tally(tally: "Tally", as_json: bool) -> None:
     }
     noted = ", ".join(f"{what}: {count}" for what, count in troubles.items() if count)
     terminal.say(
-        f"Sent {tally.alerts} alerts in {tally.bodies} bodies, in {tally.seconds:g} s"
+        f"Sent {counted(tally.alerts, 'alert')} in {counted(tally.bodies, 'body', 'bodies')}, in {tally.seconds:g} s"
         + (f" ({noted})." if noted else ".")
     )
 
@@ -237,7 +237,9 @@ def _investigate(
             f"{blind} of {len(incidents.cases)} incidents have no snapshot, so the investigator sees only "
             "their alerts. `up --capture` records one for each."
         )
-    terminal.tell(f"Investigating {len(incidents.cases)} incidents, in {len(run.results)} trials.")
+    terminal.tell(
+        f"Investigating {counted(len(incidents.cases), 'incident')}, in {counted(len(run.results), 'trial')}."
+    )
     try:
         with tempfile.TemporaryDirectory(prefix="alertbed-") as data:
             o.run_until_signal(lambda: incidents.finish(Path(data)))

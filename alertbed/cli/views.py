@@ -11,7 +11,7 @@ from alertbed.lint.findings import Linted
 from alertbed.runs.comparison import Comparison
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
-from alertbed.text import one_line
+from alertbed.text import counted, one_line
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
 from alertbed_core.verdicts import Verdict
 
@@ -68,7 +68,7 @@ def show_lint(cases: list[Linted]) -> None:
     if any(linted.findings or linted.notes for linted in cases):
         say()
     waived = sum(finding.waived for linted in cases for finding in linted.findings)
-    summary = f"{sum(linted.passed for linted in cases)} of {len(cases)} cases passed lint"
+    summary = f"{sum(linted.passed for linted in cases)} of {counted(len(cases), 'case')} passed lint"
     say(plain(summary + (f", with {waived} waived" if waived else ""), "bold"))
 
 
@@ -88,7 +88,7 @@ def show_comparison(comparison: Comparison) -> None:
     say()
     say(
         plain(f"{comparison.answer.capitalize()}:", "bold"),
-        f"of {comparison.paired} cases, {counts} (p = {comparison.p:.2g})",
+        f"of {counted(comparison.paired, 'case')}, {counts} (p = {comparison.p:.2g})",
     )
 
 
@@ -123,11 +123,12 @@ def show_report(filed: FiledReport) -> None:
 
 def show_ledger(ledger: Ledger) -> None:
     say(
-        plain(f"{ledger.alerts} alerts:", "bold"),
+        plain(f"{counted(ledger.alerts, 'alert')}:", "bold"),
         ", ".join(f"{n} {state}" for state, n in ledger.states.items()),
     )
-    say(f"{ledger.duplicates} duplicates, {ledger.rejected} rejected")
-    say(f"{ledger.incidents} incidents, {ledger.reports} reports, {ledger.verdicts} verdicts")
+    say(f"{counted(ledger.duplicates, 'duplicate')}, {ledger.rejected} rejected")
+    totals = {"incident": ledger.incidents, "report": ledger.reports, "verdict": ledger.verdicts}
+    say(", ".join(counted(number, noun) for noun, number in totals.items()))
     if lines := ledger.incident_list[-_LATEST:]:
         say()
         print_table(

@@ -51,9 +51,8 @@ async def _nats(settings: Settings, _: str) -> AsyncIterator[Finding]:
 
 async def _investigator(settings: Settings, _: str) -> AsyncIterator[Finding]:
     check_investigator(settings)
-    if settings.investigator_name not in BUILT_IN:
-        await outside_agent(settings).check()
-    yield Finding(status="ok", found=redact_text(settings.investigator_name))
+    name = redact_text(settings.investigator_name)
+    yield Finding(status="ok", found=name if name in BUILT_IN else f"{name} ({await outside_agent(settings).check()})")
 
 
 async def _answer_of(name: str, settings: Settings) -> Finding:

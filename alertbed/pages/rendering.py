@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from alertbed.pages.checks import expected_and_found
 from alertbed.pages.prose import prose
-from alertbed.text import printable
+from alertbed.text import counted, printable
 from alertbed_core.errors import InputError
 
 _HERE = Path(__file__).parent
@@ -57,10 +57,6 @@ def duration(seconds: float) -> str:
 
 def dollars(cost: float | None) -> str:
     return "unknown" if cost is None else f"${cost:,.{4 if 0 < cost < 1 else 2}f}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @cache

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from alertbed.pages.rendering import counted, dollars, duration
+from alertbed.pages.rendering import dollars, duration
 from alertbed.pages.trials import urgency
 from alertbed.runs.record import Run
 from alertbed.runs.results import Result
-from alertbed.text import one_line
+from alertbed.text import counted, one_line
 from alertbed_core.verdicts import Outcome
 
 # With the limit on each line, this keeps the summary within the 65,536 characters of a GitHub comment.

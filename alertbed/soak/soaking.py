@@ -24,6 +24,7 @@ from alertbed.soak.storming import Storming
 from alertbed.soak.thresholds import accuracy_of, thresholds_of
 from alertbed.soak.venue import Venue, open_venue
 from alertbed.soak.watching import Watcher, note, patiently
+from alertbed.text import counted
 from alertbed_cluster.snapshot.server import LoggedRequest, SnapshotServer
 from alertbed_core.errors import InputError
 from alertbed_core.settings import Settings
@@ -96,7 +97,7 @@ class Soaking:
 
     async def _rest(self, venue: Venue, player: Player) -> None:
         soak, used = self._soak, self._storm.used
-        self._tell(f"Trying {soak.setup.cases} cases at rest.")
+        self._tell(f"Trying {counted(soak.setup.cases, 'case')} at rest.")
         await try_at_rest(used, player, venue.target, self._options)
         if self._options.to and not self._evidence_was_read and any(one.recording.snapshot for one in used):
             raise InputError(

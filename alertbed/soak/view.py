@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from statistics import median
 
 from alertbed.soak.record import Percentiles, Sample, Soak
+from alertbed.text import counted
 
 _SAMPLES_FOR_A_TREND = 120
 
@@ -29,7 +30,7 @@ def _conditions(soak: Soak) -> str:
     setup = soak.setup
     who = f"{setup.investigator} with {setup.model}" if setup.model else setup.investigator
     delay = f" delayed by {setup.delay:g} s" if setup.delay else ""
-    return f"investigator {who}{delay}, judge {setup.judge}, recorded evidence, {setup.cases} cases"
+    return f"investigator {who}{delay}, judge {setup.judge}, recorded evidence, {counted(setup.cases, 'case')}"
 
 
 def _memory_trend(samples: list[Sample]) -> Iterator[str]:

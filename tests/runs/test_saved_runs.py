@@ -26,7 +26,7 @@ async def test_a_killed_run_resumes_with_only_what_is_left(case_copy, monkeypatc
     good, other = resumed.json["scores"]
     assert (good["flaky"], good["confidently_wrong"], other["passed"]["k"], other["cost"]) == (["my-case"], 1, 2, None)
     compared = await alertbed("compare", "out", "out", "--before-model", "good", "--after-model", "other")
-    assert "Inconclusive: of 1 cases, 1 improved" in compared.out
+    assert "Inconclusive: of 1 case, 1 improved" in compared.out
 
 
 async def test_regrade_uses_todays_case_and_no_evidence(case_copy):

@@ -33,8 +33,9 @@ class Agent:
     model: str | None = None  # The one that it uses unless the run names another.
     doubts: Sequence[str] = ()  # That it keeps to the trial's cluster.
 
-    async def check(self) -> None:
-        """Raises what is wrong with it, as far as that can be told without giving it a task."""
+    async def check(self) -> str:
+        """Says how far it could be tried without a task, or raises what is wrong."""
+        return "not started; `alertbed run` tries it"
 
     async def start(self, cleanup: AsyncExitStack, bus: Bus | None) -> None:
         """Raises what would make every task fail."""

@@ -82,13 +82,14 @@ class HttpAgent(Agent):
         )
         self._http = await cleanup.enter_async_context(session)
 
-    async def check(self) -> None:
+    async def check(self) -> str:
         async with AsyncExitStack() as opened:
             await self.start(opened, None)
             try:
                 await opened.enter_async_context(self._http.head(self._url))  # Any answer will do.
             except aiohttp.ClientError as error:
                 raise InputError(f"--investigator: {explain(error)}. Start the agent, or mend its URL.") from None
+        return "it can be reached"
 
     async def answer(self, task: Task, loan: Loan, toolbox: Toolbox) -> str:
         received = bytearray()

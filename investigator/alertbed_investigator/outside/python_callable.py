@@ -37,7 +37,7 @@ class PythonAgent(Agent):
     async def start(self, cleanup: AsyncExitStack, bus: Bus | None) -> None:
         await self.check()
 
-    async def check(self) -> None:
+    async def check(self) -> str:
         variables = environment({}, Cluster().environment(), "the agent", [])
         try:
             async with AsyncExitStack() as opened, asyncio.timeout(_SECONDS_TO_IMPORT):
@@ -48,6 +48,7 @@ class PythonAgent(Agent):
             raise InputError(f"{self._flag}: it was not imported within {_SECONDS_TO_IMPORT} s") from None
         if ended.status:
             raise InputError(f"{self._flag}: cannot load it from {self._orders['folder']}{ended.last_words}")
+        return "it can be imported"
 
     async def answer(self, task: Task, loan: Loan, toolbox: Toolbox) -> str:
         async with workplace(task, loan, toolbox, self._servers, self._max_output) as place:
