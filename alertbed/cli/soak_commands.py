@@ -87,7 +87,9 @@ def soak(
     # Only the flags count: the settings' NATS and data belong to the bed that `up` runs.
     settings = settings.model_copy(update={"nats": nats or (settings.nats if to else None)})
     check_options(options, settings)
-    if delay and (to or settings.investigator_name != "rules"):
+    if delay and settings.investigator_name != "rules":
+        raise InputError("--delay makes `rules` as slow as a model. Leave it out for another investigator.")
+    if delay and to:
         raise InputError("--delay slows `rules` in the soak's own bed. Give a deployment ALERTBED_RULES_DELAY instead.")
     if data and (settings.nats or options.nats_nodes > 1):
         raise InputError("--data keeps the state of one private NATS, so it does not go with --nats or --nats-nodes.")

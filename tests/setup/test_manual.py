@@ -23,7 +23,7 @@ from tests.support.waiting import PATIENCE, eventually
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # Added to a guide's commands, where the full size would only take longer.
-SMALL = {"soak": "--incidents 14 --alerts 60 --duration 4s --delay 0 --yes", "run": "-k cart-memory"}
+SMALL = {"soak": "--incidents 14 --alerts 60 --duration 4s --yes", "run": "-k cart-memory"}
 
 
 def blocks(text, language):
@@ -159,7 +159,7 @@ async def test_replaying(user, staging):
 @pytest.mark.timeout(1200)
 async def test_soaking(user):
     for line in guide("docs/soak.md"):
-        await user.types(line)
+        await user.types(line.replace("--delay 20s", "--delay 1s"))
 
 
 @pytest.mark.long
