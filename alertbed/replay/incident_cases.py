@@ -73,7 +73,7 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _lend(case: Case, folder: Path) -> None:
-    evidence = _NOT_LENT | {file.path.name for file in mock_files_of(case)}
+    evidence = _NOT_LENT | {*case.file.include_files, *(file.path.name for file in mock_files_of(case))}
 
     def left_behind(parent: str, names: list[str]) -> set[str]:
         # The results may be going into the case's own folder.

@@ -35,8 +35,10 @@ async def regrade(run: Run, cases: list[Case], settings: Settings, broken: Seque
                 result.report, case.answer_key, case.contract, asked, turns=result.conversation, verified=result.checks
             )
         )
-        result.describe(case, run.investigator)
 
+    for result in run.results:
+        if result.case in by_id:
+            result.describe(by_id[result.case], run.investigator)
     await map_bounded(regrade_one, run.results, settings.concurrency)
     run.suites = [score for _, score, _ in score_suites([*cases, *broken], run.results)]
     if run.baselines:

@@ -63,7 +63,7 @@ class Soaking:
                 gc.freeze()  # Scanning every snapshot again and again would make the sender late.
                 try:
                     breakdown = [venue.bed.breakdown()] if venue.bed else []
-                    await first_of(self._phases(venue, player), watcher.run(), self._mind_the_cost(), *breakdown)
+                    await first_of(self._phases(venue, player), watcher.run(), self._mind_the_cost(watcher), *breakdown)
                     self._soak.interrupted = False
                 finally:
                     self._conclude(audit)
@@ -71,13 +71,13 @@ class Soaking:
     def _on_evidence_read(self, _: LoggedRequest) -> None:
         self._evidence_was_read = True
 
-    async def _mind_the_cost(self) -> NoReturn:
+    async def _mind_the_cost(self, watcher: Watcher) -> NoReturn:
         """A worker knows only what it has spent itself since it started, and a deployment's has another cap."""
         cap = self._settings.max_cost_per_run or math.inf
-        while (self._soak.cost or 0) <= cap:  # noqa: ASYNC110
+        while watcher.known_cost <= cap:  # noqa: ASYNC110
             await asyncio.sleep(0.2)
         raise InputError(
-            f"The soak was stopped: it has cost ${self._soak.cost:,.2f}, and max_cost_per_run is ${cap:,.2f}."
+            f"The soak was stopped: it has cost ${watcher.known_cost:,.2f}, and max_cost_per_run is ${cap:,.2f}."
         )
 
     async def _phases(self, venue: Venue, player: Player) -> None:

@@ -63,6 +63,7 @@ class Watcher:
     def __init__(self, bus: Bus, soak: Soak) -> None:
         self._bus = bus
         self._soak = soak
+        self.known_cost = 0.0  # The record's total is unknown once any report's is.
         self._read: dict[str, int] = {}
         self._open: dict[str, Answers] = {}
         self._by_incident: dict[str, Answers] = {}
@@ -117,6 +118,7 @@ class Watcher:
             self._doubled(f"Incident {incident} got a report for alerts that already had one.")
         elif answers:
             soak.account.reports += 1
+            self.known_cost += cost or 0
             soak.cost = None if cost is None or soak.cost is None else soak.cost + cost
             answers.by_incident[incident], self._by_incident[incident] = Answer(filed.filed_at), answers
 

@@ -62,9 +62,11 @@ class Roster:
     def is_closed_to(self, newcomers: Collection[Alert], settings: Settings) -> bool:
         """Whether these new alerts belong to another time: a later one or, after a replay, an earlier one."""
         at = max(alert.starts_at for alert in newcomers)
-        if abs(at - self._incident.began_at) > settings.max_incident_age:
+        began_at = self._incident.began_at
+        if at - began_at > settings.max_incident_age:
             return True
-        if not self._firing and self._incident.began_at - at > settings.flap_window:
+        # An alert that has long been firing does belong to an incident that is going on now.
+        if began_at - at > settings.flap_window and (not self._firing or began_at - now() > settings.flap_window):
             return any(alert.status == "firing" for alert in newcomers)
         if len(self._firing) > len(newcomers):
             return False

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from alertbed_investigator.outside.command_template import CommandTemplate
+from alertbed_investigator.outside.environment import doubts_about
 from alertbed_investigator.outside.files import Commands
 
 AWKWARD = "a \"b\" 'c' '''\"\"\" $(touch ran) `touch ran`; touch ran | & * ~ \\ \\n $HOME {{ .File }} é😀\nEOF\n%s z"
@@ -65,6 +66,13 @@ def test_a_file_that_the_command_writes_is_not_the_one_beside_the_agent_file(wri
     assert (beside / "out.md").read_text() == "stale"
 
 
+@pytest.mark.parametrize("option", ["-c", "--run", "--catalog", "--output-schema"])
+def test_an_agents_own_options_are_not_taken_for_a_shells(option, tmp_path):
+    (tmp_path / "given.json").touch()
+    said = printed(f'echo {option} given.json {option} "See {{{{ .Prompt }}}}"', "this", tmp_path)
+    assert said == f"{option} {tmp_path}/given.json {option} See this"
+
+
 def test_a_prompt_cannot_pass_for_an_option_or_hold_a_zero_byte():
     assert printed(TEMPLATES[0], "--force\0") == " --force\ufffd"
 
@@ -82,6 +90,8 @@ def test_a_prompt_cannot_pass_for_an_option_or_hold_a_zero_byte():
         ("script -qec 'agent \"{{ .Prompt }}\"' /dev/null", "run as code"),
         ("flock lock --command='agent {{ .Prompt }}'", "run as code"),
         ('line="agent {{ .Prompt }}"; sh -c "$line"', "run as code"),
+        ('P={{ .Prompt }}; script -qec "agent $P" /dev/null', "run as code"),
+        ('P=$(echo {{ .Prompt }}); Q="agent $P"; sh -c "$Q"', "run as code"),
         ("echo $(( {{ .Prompt }} ))", "run as code"),
         ("{{ .Prompt }}", "run as code"),
         ("agent {{ .Promt }}", "Did you mean '.Prompt'"),
@@ -91,3 +101,17 @@ def test_a_prompt_cannot_pass_for_an_option_or_hold_a_zero_byte():
 def test_a_template_that_cannot_be_filled_safely_is_refused(template, cause):
     with pytest.raises(ValueError, match=cause):
         CommandTemplate(Commands(runPrompt=template), Path())
+
+
+@pytest.mark.parametrize(
+    ("command", "is_doubted"),
+    [
+        ("docker run -v ${HOME}/.kube:/root/.kube:ro image", True),
+        ("KUBECONFIG=/etc/prod agent", True),
+        ('docker run -v "$KUBECONFIG:/root/.kube/config" image', False),
+        ("docker run -v ${KUBECONFIG}:/kc:ro -e KUBECONFIG=/kc image", False),
+        ('agent --kubeconfig "$KUBECONFIG"  # Not ~/.kube', False),
+    ],
+)
+def test_only_another_kubeconfig_than_the_trials_is_doubted(command, is_doubted):
+    assert bool(doubts_about(command, "it")) == is_doubted

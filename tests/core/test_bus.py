@@ -39,7 +39,7 @@ async def test_values_around_the_message_limit_round_trip(bus, size):
 
 async def test_a_scan_sees_each_key_once(bus):
     for number in [*range(100), 5]:
-        await bus.armed.create(f"k{number}", ArmedCases())
+        await bus.armed.offer(f"k{number}", ArmedCases())
     assert len([stored async for stored in bus.armed.scan()]) == len(await bus.armed.keys()) == 100
 
 
@@ -103,7 +103,7 @@ async def test_a_write_whose_answer_was_lost_counts_once(bus, monkeypatch):
 
 async def test_reading_ahead_skips_nothing_among_gaps(bus):
     for number in range(300):
-        await bus.armed.create(f"k{number}", ArmedCases())
+        await bus.armed.offer(f"k{number}", ArmedCases())
     kept = [revision for revision in range(1, 301) if revision < 100 or revision % 7 in (0, 1)]
     for revision in set(range(1, 301)) - set(kept):
         await bus.armed.remove(revision)

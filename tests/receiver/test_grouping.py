@@ -12,10 +12,11 @@ from alertbed_core.schema import now
 from alertbed_receiver.archive import stored_bodies
 from alertbed_receiver.grouping import Grouper
 from alertbed_receiver.retention import forget_finished, forget_unused_blobs
-from tests.support.alerts import alert, body, pod
+from tests.support.alerts import START, alert, body, pod
 from tests.support.pipeline import post, store
 
 NO_WORKLOAD = {"pod": None, "uid": None}
+NOW = (now() - START) // timedelta(minutes=1)
 
 
 async def group_all(bus, settings):
@@ -56,8 +57,14 @@ async def group_all(bus, settings):
         pytest.param([body(alert()), body(alert(starts=25 * 60, pod=pod(1))), body(alert())], 2, id="the maximum age"),
         pytest.param([body(alert()), body(alert(starts=2, ends=3)), body(alert(starts=60))], 2, id="a lost resolution"),
         pytest.param([body(alert(starts=60, ends=61)), body(alert())], 2, id="before one that is over"),
-        pytest.param([body(alert(starts=60)), body(alert(pod=pod(1)))], 1, id="before one that is firing"),
-        pytest.param([body(alert(starts=25 * 60)), body(alert(pod=pod(1)))], 2, id="a day before one that is firing"),
+        pytest.param(
+            [body(alert(starts=NOW + late, pod=pod(n))) for n, late in enumerate((0, -3 * 24 * 60, 2))],
+            1,
+            id="days before one that is firing",
+        ),
+        pytest.param(
+            [body(alert(starts=NOW + 180)), body(alert(starts=NOW, pod=pod(1)))], 2, id="before one that is yet to come"
+        ),
     ],
 )
 @pytest.mark.parametrize("together", [False, True])

@@ -18,7 +18,8 @@ _PLACEHOLDERS = ("Prompt", "McpServerFileArgs", "File", "TaskFile", "Model")
 _NOT_OURS = ("Prompt", "Model")  # The other values are paths.
 _PLACEHOLDER = re.compile(r"\{\{-?\s*(.*?)\s*-?}}", re.S)
 _PATH = re.compile(r"""(?<![^\s"'=;(])[\w./-]+(?![^\s"';|&)])""")
-_WRITTEN = re.compile(r"""(?:>|\btee(?: -a)? |\s-o |\s--[\w-]*(?:out|log|save)[\w-]*[ =]) *["']?([\w./-]+)""")
+_OUTPUT_OPTION = r"-o|--(?:[\w-]+-)?(?:out|output|log|save)(?:-?(?:file|path|to|last-message))?"
+_WRITTEN = re.compile(rf"""(?:>|\btee(?: -a)? |\s(?:{_OUTPUT_OPTION})[ =]) *["']?([\w./-]+)""")
 _REFERENCES = {"": '"${{{}}}"', '"': "${{{}}}", "<<": "${{{}}}", "!": "${{{}}}", "'": "'\"${{{}}}\"'"}
 # Each language: its programs, and the option after which they take code.
 _LANGUAGES = {
@@ -28,7 +29,8 @@ _LANGUAGES = {
     "other": (r"perl|ruby|php|lua|fish|pwsh", r"-[A-Za-z]*[ceEr]|-Command"),
 }
 _READ_CODE = ("ssh", "awk", "gawk", "sed", "watch", "su", "tmux", "parallel", "trap", "let", "source", ".")
-_BEFORE_A_COMMAND_LINE = r"-[a-z]*c|--command|--run"  # As `script` and `flock` take one.
+_RUN_A_COMMAND_LINE = ("script", "flock", "runuser", "sg", "expect", "nix-shell")
+_COMMAND_LINE_OPTION = r"-[a-z]*c|--command(?:=.*)?|--run"
 _DROP_VARIABLES = ("docker", "podman", "kubectl", "sudo")
 _BEFORE_A_PROGRAM = r"\w+=.*|-.*|[\d.]+[smh]?|env|exec|command|time|timeout|nice|nohup|if|then|else|do|while|[{!]"
 
@@ -42,6 +44,9 @@ def _language(command: Command, word: int) -> str | None:
     """That in which a program reads this word, if it is code."""
     if _program(command) in _READ_CODE:
         return "other"
+    options = command.words[word - 1 : word + 1]
+    if _program(command) in _RUN_A_COMMAND_LINE and any(re.fullmatch(_COMMAND_LINE_OPTION, o, re.S) for o in options):
+        return "other"
     for start, name in enumerate(command.words[:word]):
         between = command.words[start + 1 : word]
         for language, (programs, option) in _LANGUAGES.items():
@@ -54,18 +59,20 @@ def _language(command: Command, word: int) -> str | None:
     return None
 
 
-def _is_a_command_line(command: Command, word: int) -> bool:
-    """For a program that we do not know. A slot alone is just that option's value."""
-    before, text = command.words[word - 1], command.words[word]
-    return bool(re.fullmatch(_BEFORE_A_COMMAND_LINE, before) or re.match(f"(?:{_BEFORE_A_COMMAND_LINE})=", text)) and (
-        " " in text
-    )
+def _assigned(command: Command, word: int | None) -> str:
+    return command.words[word].partition("=")[0] if word is not None and "=" in command.words[word] else ""
 
 
 def _variables_run_as_code(scan: Scan) -> set[str]:
-    return {
-        name for name, command, word in scan.expansions if _language(command, word) or _runs_its_input(command.piped_to)
-    }
+    """And those that are copied into them."""
+    found: set[str] = set()
+    for _ in scan.expansions:
+        found |= {
+            name
+            for name, command, word in scan.expansions
+            if _language(command, word) or _runs_its_input(command.piped_to) or _assigned(command, word) in found
+        }
+    return found
 
 
 def _runs_its_input(command: Command | None) -> bool:
@@ -168,11 +175,9 @@ class CommandTemplate:
         language = _language(command, len(command.words) if place.word is None else place.word)
         if place.word is None:
             language = "other" if _runs_its_input(command) else None
-        elif not language and _is_a_command_line(command, place.word):
-            language = "other"
         is_code = (
             any(_program(other) == "eval" for other in scan.commands)
-            or word.partition("=")[0] in _variables_run_as_code(scan)
+            or {_assigned(*at) for at in ((command, place.word), *place.within)} & _variables_run_as_code(scan)
             or place.quote == "!"
             or language == "other"
             or (language == "shell" and _program(command) in _DROP_VARIABLES)

@@ -10,6 +10,7 @@ from alertbed_core.settings import ENV_PREFIX
 _WITHHELD = ("PWD", "OLDPWD", "_", "PYTEST_CURRENT_TEST")
 _REFERENCE = re.compile(r"\$\{(\w+)(?::-([^}]*))?}")
 _OWN_CLUSTER = re.compile(r"--kubeconfig[ =](?![\"']?\$\{?KUBECONFIG)|/\.kube\b|\bKUBECONFIG=(?![\"']?\$\{?KUBECONFIG)")
+_MOUNTED = re.compile(r"\$\{?KUBECONFIG}?[\"']?:(/[\w./-]+)")  # The trial's, at its path in a container.
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:
@@ -31,6 +32,9 @@ def environment(own: Mapping[str, str], fixed: Mapping[str, str], owner: str, wa
 
 
 def doubts_about(command: str, owner: str) -> list[str]:
+    command = re.sub(r"(?:^|\s)#.*", "", command)
+    for mounted in _MOUNTED.findall(command):
+        command = command.replace(mounted, "$KUBECONFIG")
     if not _OWN_CLUSTER.search(command):
         return []
     return [f"{owner} names a kubeconfig of its own, so it may read another cluster than the trial's. Use $KUBECONFIG."]
