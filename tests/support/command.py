@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 import sys
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -58,6 +58,6 @@ async def bed_up(*arguments, env=None):
 
 @asynccontextmanager
 async def snapshot_served(case, kubeconfig):
-    async with child_process(*ALERTBED, "snapshot", "serve", case, "--kubeconfig", kubeconfig):
+    async with child_process(*ALERTBED, "snapshot", "serve", case, "--kubeconfig", kubeconfig, stdout=DEVNULL):
         await eventually(kubeconfig.exists)
         yield kubeconfig
