@@ -48,7 +48,16 @@ async def test_three_nodes_and_two_copies_lose_their_leader():
     assert {"NATS server 3", "receiver 2", "investigator 2", "grader 2"} < set(soak.peak_memory)
 
 
-async def test_a_real_alertmanager_keeps_the_alerts_while_the_receiver_is_down(nats, tmp_path):
+@pytest.mark.parametrize(
+    ("size", "downtime"),
+    [
+        pytest.param({"incidents": 30, "duration": 2}, 5, id="short"),
+        pytest.param(
+            {"incidents": 5000, "duration": 600}, 60, id="full", marks=[pytest.mark.long, pytest.mark.timeout(3600)]
+        ),
+    ],
+)
+async def test_a_real_alertmanager_keeps_the_alerts_while_the_receiver_is_down(nats, tmp_path, size, downtime):
     settings = Settings(nats=nats[0], cases=FEW_CASES, listen="127.0.0.1:0", group_wait=0, log_level="warning")
     stored_meanwhile = []
 
@@ -57,7 +66,7 @@ async def test_a_real_alertmanager_keeps_the_alerts_while_the_receiver_is_down(n
             return await bed.bus.trial_briefs.count() > await bed.bus.verdicts.count() + 10
 
         await until(storm_has_begun)
-        await bed.keeper.kill("receiver", downtime=5)
+        await bed.keeper.kill("receiver", downtime=downtime)
         stored_meanwhile.append(await bed.bus.incidents.count())
 
     def routes(bed):
@@ -66,7 +75,7 @@ async def test_a_real_alertmanager_keeps_the_alerts_while_the_receiver_is_down(n
         return {"route": {"receiver": "pager", "routes": [replays]}, "receivers": receivers}
 
     async with start_bed(settings) as bed, alertmanager_with(tmp_path, routes(bed)) as manager:
-        storm = soak_of(manager.api, nats[0], incidents=30, duration=2)
+        storm = soak_of(manager.api, nats[0], **size)
         soak, _ = await all_of(storm, take_the_receiver_down(bed))
         assert stored_meanwhile[0] < await bed.bus.incidents.count()
         assert await manager.firing() == []
