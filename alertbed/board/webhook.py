@@ -74,7 +74,8 @@ class ReportWebhook:
         graded = await self._bus.verdicts.decode(message)
         filed = await self._bus.reports.get(graded.incident)
         # It has been forgotten, or is being investigated again and will have a verdict of its own.
-        if not filed or filed.trial:  # A soak's incidents are nothing for the team to read.
+        # Or it is a soak's, and nothing for the team to read.
+        if not filed or filed.trial:
             await message.ack()
             return
         body = chat_message(graded, filed, self._page_url)

@@ -11,6 +11,7 @@ import aiohttp
 from alertbed.bed.supervisor import Bed
 from alertbed.cases import Case
 from alertbed.recordings import Recording
+from alertbed.replay.notifications import in_webhook_form
 from alertbed.runs.senders import brief_for, graded_alerts
 from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_core.alerts import TRIAL_LABEL, Alert, fingerprint, trial_of
@@ -29,12 +30,6 @@ _SPARE_SECONDS = 90  # Beyond the investigator's own time limit, for retries and
 def _in_trial(alert: Alert, label: str) -> Alert:
     labels = alert.labels | {TRIAL_LABEL: label}
     return Alert(**alert.model_dump() | {"labels": labels, "fingerprint": fingerprint(labels)})
-
-
-def _as_sent(alert: Alert) -> dict[str, Any]:
-    fields = alert.model_dump(mode="json")
-    renamed = {"starts_at": "startsAt", "ends_at": "endsAt", "generator_url": "generatorURL"}
-    return {renamed.get(name, name): value for name, value in fields.items()}
 
 
 class TrialSender:
@@ -103,7 +98,7 @@ class TrialSender:
         access = self._snapshots.grant(recording.snapshot) if recording.snapshot else None
         brief = brief_for(case, recording, model, self._settings, access, record=self._record)
         await self._bed.bus.trial_briefs.create(trial_of(graded.labels) or "", brief)
-        yield graded, {"groupKey": recording.body.group_key, "alerts": [_as_sent(alert) for alert in alerts]}
+        yield graded, {"groupKey": recording.body.group_key, "alerts": [in_webhook_form(alert) for alert in alerts]}
         # Not when the run is being stopped: the worker would report the lost token as a failure.
         if access:
             self._snapshots.revoke(access)

@@ -167,17 +167,19 @@ class CommandTemplate:
         scan = Scan(script)
         if scan.unclosed:
             raise ValueError(f"a closing {scan.unclosed} is missing")
-        return {place.slot: self._reference(place, scan) for place in scan.places}
+        evaluates = any(_program(command) == "eval" for command in scan.commands)
+        run_as_code = _variables_run_as_code(scan)
+        return {place.slot: self._reference(place, evaluates, run_as_code) for place in scan.places}
 
-    def _reference(self, place: Place, scan: Scan) -> str:
+    def _reference(self, place: Place, evaluates: bool, run_as_code: set[str]) -> str:
         slot, command = self._slots[place.slot], place.command
         word = "" if place.word is None else command.words[place.word]
         language = _language(command, len(command.words) if place.word is None else place.word)
         if place.word is None:
             language = "other" if _runs_its_input(command) else None
         is_code = (
-            any(_program(other) == "eval" for other in scan.commands)
-            or {_assigned(*at) for at in ((command, place.word), *place.within)} & _variables_run_as_code(scan)
+            evaluates
+            or {_assigned(*at) for at in ((command, place.word), *place.within)} & run_as_code
             or place.quote == "!"
             or language == "other"
             or (language == "shell" and _program(command) in _DROP_VARIABLES)
