@@ -10,7 +10,7 @@ from alertbed_core.settings import Settings
 from alertbed_grader.grading import grade_without_case
 from alertbed_investigator.investigation import InvestigationError, investigate
 from alertbed_investigator.rules.investigator import investigate_by_rules
-from alertbed_investigator.rules.symptoms import last_symptom
+from alertbed_investigator.rules.symptoms import last_symptom, latest_lines
 from alertbed_investigator.tools.toolbox import Toolbox
 from tests.support.alerts import body, problem
 from tests.support.evidence import kubernetes_toolbox, toolbox_for
@@ -99,3 +99,11 @@ async def test_a_cluster_that_refuses_our_token_is_an_error_and_not_an_abstentio
 def test_what_a_last_log_line_means(log, cause):
     symptom = last_symptom(log)
     assert (symptom and symptom.meaning.cause) == cause
+
+
+@pytest.mark.parametrize(
+    ("turns", "lines_since", "is_current"), [(1, 4, True), (1, 5, False), (3, 7, True), (3, 15, True), (3, 16, False)]
+)
+def test_an_error_is_over_only_when_it_would_have_come_again(turns, lines_since, is_current):
+    log = ("GET / 200\n" * 7 + "connection refused\n") * turns + "GET / 200\n" * lines_since
+    assert bool(last_symptom(latest_lines(log))) == is_current

@@ -7,6 +7,7 @@ from alertbed_core.vocabulary import NO_FAULT, UNKNOWN
 from alertbed_core.workloads import DAEMON_SET_OR_JOB, ObjectRef, alerting_pod, label
 from alertbed_investigator.rules import placement, trail
 from alertbed_investigator.rules.evidence import Evidence, Finding, cite, is_healthy
+from alertbed_investigator.rules.symptoms import latest_lines
 from alertbed_investigator.rules.writeup import write_report
 from alertbed_investigator.tools.toolbox import Toolbox
 
@@ -80,8 +81,7 @@ async def _when_running(evidence: Evidence, workload: Object, incident: Incident
             advice = {"raise_limit": "Raise or remove the CPU limit."}
             return Finding("cpu_throttling", target, explanation, advice, pod.cite(f"cpu: {limit}"), 0.7)
         log = await trail.read_log(evidence, ref(pod.object), container["name"])
-        # A program that logged an error and then went on with other work has got over it.
-        latest = log.model_copy(update={"output": "\n".join(log.output.splitlines()[-5:])})
+        latest = log.model_copy(update={"output": latest_lines(log.output)})
         killed = trail.why_killed(pod, target, container, statuses.get(container["name"], {}))
         if finding := killed or await trail.follow_log(evidence, latest, target, container):
             return finding

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 _LINES_READ = 200
 _LONGEST_LINE = 2000
+_LINES_TO_RECOVER = 5
 _VARIABLE = r"(?-i:(?P<name>[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Z]{4,}))"
 _LEVEL = re.compile(r"\b(?:FATAL|ERROR|CRITICAL|WARNING|WARN|INFO|DEBUG|PANIC)\b")
 _HARMLESS = re.compile(r"\b(?:debug|trace|info|notice)\b|deprecat|using (?:the )?default|falling back", re.I)
@@ -143,3 +144,11 @@ def last_symptom(log: str) -> Symptom | None:
                     return symptom
                 crash = crash or symptom  # An earlier line may give the exception's cause.
     return crash
+
+
+def latest_lines(log: str) -> str:
+    """A program that went on with other work has got over an error. One that recurs has to skip two of its turns."""
+    lines = log.splitlines()[-_LINES_READ:]
+    errors = [number for number, line in enumerate(lines) if last_symptom(line)]
+    turn = errors[-1] - errors[-2] if len(errors) > 1 else 0
+    return "\n".join(lines[-max(_LINES_TO_RECOVER, 2 * turn) :])
