@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 import trustme
+from nats.js.errors import APIError
 
 from alertbed.services.nats_binary import nats_server_binary
 from alertbed.services.nats_server import NatsServer
@@ -99,6 +100,21 @@ async def test_a_write_whose_answer_was_lost_counts_once(bus, monkeypatch):
     monkeypatch.setattr(bus.link, "ask", lose_the_first_answer)
     await bus.armed.update("k", lambda found: ArmedCases(folders=[*(found.folders if found else []), "once"]))
     assert (len(lost), (await bus.armed.get("k")).folders) == (1, ["once"])
+
+
+@pytest.mark.parametrize("code", [10158, 10164])
+async def test_a_write_that_is_still_being_replicated_does_not_count_as_the_keys_value(bus, monkeypatch, code):
+    """A leader that has lost its followers or its disk answers so, and never stores that write."""
+    ask, undecided = bus.link.ask, [APIError(code=400, err_code=code)]
+
+    async def undecided_at_first(subject, *arguments):
+        if subject.startswith(bus.armed.prefix) and undecided:
+            raise undecided.pop()
+        return await ask(subject, *arguments)
+
+    monkeypatch.setattr(bus.link, "ask", undecided_at_first)
+    assert await bus.armed.create("k", ArmedCases(folders=["kept"]))
+    assert (undecided, (await bus.armed.get("k")).folders) == ([], ["kept"])
 
 
 async def test_reading_ahead_skips_nothing_among_gaps(bus):

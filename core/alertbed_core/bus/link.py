@@ -36,8 +36,10 @@ NO_SUCH_STREAM = 10059
 _REFUSAL = re.compile("authorization violation|certificate verify failed|bad certificate|certificate required", re.I)
 _FORBIDDEN = re.compile('permissions violation for publish to "(.+?)"', re.I)
 _NOT_STORED = 10077
+# Another write to the key is being replicated. That one may yet come to nothing, so this is no refusal.
+_UNDECIDED = (10158, 10164)
 # No leader, too few nodes, or a stream or consumer that is still being restored.
-_PASSING = {10005, 10008, 10009, 10023, NO_SUCH_STREAM, 10118, 10119}
+_PASSING = {10005, 10008, 10009, 10023, NO_SUCH_STREAM, 10118, 10119, *_UNDECIDED}
 
 
 class NatsAwayError(BedError, NatsError):

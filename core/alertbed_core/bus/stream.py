@@ -29,7 +29,7 @@ MAX_BATCH = 32
 _BLOB_NAME = re.compile(rf"{BLOB_HEADER}: *(\S+)")
 _NO_SUCH_MESSAGE = 10037
 _NOT_DELETED = (10043, 10057)
-_WRONG_LAST_SEQUENCE = (10071, 10158, 10164)  # The last two: another write to the key is being replicated.
+_WRONG_LAST_SEQUENCE = 10071
 # The server counts headers towards its limit, and closes for good a connection that exceeds it.
 _ROOM_FOR_HEADERS = 4096
 _READ_AHEAD_BYTES = 1 << 20
@@ -93,7 +93,7 @@ class Stream(Generic[M]):
             if not answer.get("duplicate"):
                 return int(answer["seq"])
         except APIError as error:
-            if error.err_code not in _WRONG_LAST_SEQUENCE:
+            if error.err_code != _WRONG_LAST_SEQUENCE:
                 raise
         # What is in the way may be our own earlier try, whose answer was lost.
         found = await self._last(key) if tries > 1 else None
