@@ -108,5 +108,11 @@ def test_quoted_evidence_is_an_observation_but_no_fact(text, evidence):
     assert checked(text, evidence, observations=[22051]).passed
 
 
+@pytest.mark.parametrize("text", ["dial port 22051", "So it could not dial port 22051 today."])
+def test_a_copy_is_found_wherever_it_lies_in_long_evidence(text):
+    evidences = (f"{'x' * before} it could not dial port 22051 again" for before in range(7950, 8010))
+    assert {checked(text, evidence, facts=[22051]).found for evidence in evidences} == {"only in quoted evidence"}
+
+
 def test_an_unclosed_quote_hides_nothing():
     assert checked("“It dials port 22051 and gets “no answer”", facts=[22051]).passed
