@@ -4,6 +4,7 @@ from asyncio.subprocess import Process
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, NoReturn, get_args
 
 from alertbed.services.factory import ServiceConfig, ServiceName
@@ -48,10 +49,11 @@ async def start_bed(
     copies: int = 1,
     nats_nodes: int = 1,
     links: NodeLinks | None = None,
+    disk: Path | None = None,
     log: IO[bytes] | None = None,
     fork_services: bool = False,
 ) -> AsyncIterator[Bed]:
-    """The services write to `log`, or else to our standard error.
+    """The services write to `log`, or else to our standard error. NATS, or a cluster's first node, stores on `disk`.
 
     `fork_services` makes the start cheaper. A bed that stays up does without, so that `ps` tells its services apart.
     """
@@ -63,7 +65,9 @@ async def start_bed(
         if not settings.nats and nats_nodes > 1:
             from alertbed.services.nats_cluster import nats_cluster  # Its certificates take a slow import.
 
-            settings = await stack.enter_async_context(nats_cluster(settings, nats_nodes, supervisor, links))
+            settings = await stack.enter_async_context(nats_cluster(settings, nats_nodes, supervisor, links, disk))
+        elif disk:
+            settings = settings.model_copy(update={"data": disk / "data"})
         store = None if settings.nats else DataFolder(settings.data).nats.absolute()
         url = settings.nats or (await stack.enter_async_context(private_nats(settings, supervisor)))[0]
         bus = await stack.enter_async_context(connect(url, settings))

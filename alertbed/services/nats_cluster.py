@@ -67,9 +67,9 @@ async def _routing(index: int, ports: list[int], password: str, links: NodeLinks
 
 @asynccontextmanager
 async def nats_cluster(
-    settings: Settings, nodes: int, supervisor: Supervisor, links: NodeLinks | None = None
+    settings: Settings, nodes: int, supervisor: Supervisor, links: NodeLinks | None = None, disk: Path | None = None
 ) -> AsyncIterator[Settings]:
-    """Yields the settings that reach it. Its data lasts only as long as it does."""
+    """Yields the settings that reach it. Its data lasts only as long as it does. The first node's is on `disk`."""
     binary = await asyncio.to_thread(nats_server_binary, settings)
     client, peer = ({"user": user, "password": f"p{secrets.token_hex(16)}"} for user in ("alertbed", "route"))
     ports = _free_ports(nodes)
@@ -85,7 +85,7 @@ async def nats_cluster(
                 "authorization": client | patience,
                 "cluster": cluster | {"tls": tls, "authorization": peer | patience},
             }
-            (folder := Path(name, f"node-{index}")).mkdir()
+            (folder := Path(disk if disk and not index else name, f"node-{index}")).mkdir()
             servers.append(NatsServer(copy_name(NATS, index), binary, folder, config))
         async with supervisor.supervising(*servers):
             url = ",".join(f"tls://alertbed:{client['password']}@127.0.0.1:{server.port}" for server in servers)

@@ -14,6 +14,8 @@ from alertbed_core.tasks import until
 
 NATS = "NATS server"
 START_SECONDS = 120  # A large store is read before the port opens.
+# Its own limit is a share of what was free at its start, and would stay low after room was made.
+_JETSTREAM = {"store_dir": ".", "max_file_store": 1 << 50}
 
 
 class NatsServer:
@@ -34,7 +36,7 @@ class NatsServer:
     async def running(self) -> AsyncIterator[Process]:
         for stale in self._folder.glob("*.ports"):
             stale.unlink()
-        config = {"listen": f"127.0.0.1:{self.port}", "jetstream": {"store_dir": "."}, "ports_file_dir": "."}
+        config = {"listen": f"127.0.0.1:{self.port}", "jetstream": _JETSTREAM, "ports_file_dir": "."}
         try:
             (self._folder / "server.conf").write_text(json.dumps(config | self._config, indent=1))
         except OSError as error:

@@ -28,8 +28,6 @@ log = structlog.get_logger()
 _FORMAT = {"format": 1}
 _LOCK_SECONDS = 10
 _ROOM_TO_START = 1_000_000
-# Its own limit is a share of what was free at its start, and would stay low after room was made.
-_JETSTREAM = {"store_dir": ".", "max_file_store": 1 << 50}
 
 
 class DataFolder:
@@ -82,8 +80,7 @@ class _PrivateServer(NatsServer):
     def __init__(self, binary: Path, data: DataFolder, lock: IO[str]) -> None:
         self._token = secrets.token_hex(16)  # Other users of this machine can reach a loopback port too.
         # The server holds the lock too, so a new one cannot start while an orphaned one is stopping.
-        config = {"authorization": {"token": self._token}, "jetstream": _JETSTREAM}
-        super().__init__(NATS, binary, data.nats, config, [lock.fileno()])
+        super().__init__(NATS, binary, data.nats, {"authorization": {"token": self._token}}, [lock.fileno()])
         data.url_file.unlink(missing_ok=True)
 
     @property

@@ -69,10 +69,17 @@ async def open_bed(
             stack.push_async_callback(links.aclose)
         if Fault.FILL in faults:
             disk = await stack.enter_async_context(own_disk())
-            settings = settings.model_copy(update={"data": disk.path / "data"})
         setups = [scenario.plan.setup for scenario in storm.used]
         bed = await stack.enter_async_context(
-            start_bed(settings, setups, copies=options.copies, nats_nodes=options.nats_nodes, links=links, log=log)
+            start_bed(
+                settings,
+                setups,
+                copies=options.copies,
+                nats_nodes=options.nats_nodes,
+                links=links,
+                disk=disk.path if disk else None,
+                log=log,
+            )
         )
         urls = [URL(url) / "webhook" for name, url in bed.urls.items() if name.startswith(Component.RECEIVER)]
         client = await stack.enter_async_context(WebhookClient(urls, authorization_for(urls[0], settings)))

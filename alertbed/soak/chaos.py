@@ -108,18 +108,18 @@ class Chaos:
             return sum(await all_of(*map(self._unacknowledged, self._queues)))
 
         stream = list(self._queues.values())[planned.pick % len(self._queues)]
-        try:
-            target, detail = await asyncio.wait_for(until(lambda: self._leader_of(stream), 0.2), _RECOVERY_SECONDS)
-        except TimeoutError:
-            raise BedError(f"The replicas of {stream.name} did not catch up in {_RECOVERY_SECONDS} s.") from None
+        leaders = {each.name: await self._leader_once_whole(each) for each in self._bed.bus.streams.values()}
+        target = NATS if planned.fault == Fault.FILL else leaders[stream.name] or NATS
+        led = [name for name in (stream.name, *leaders) if leaders[name] == target]
+        is_cluster, detail = any(leaders.values()), f"leader of {led[0]}" if led else ""
         with self._recorded(planned, target, await self._aim(in_hand), detail):
             if planned.fault == Fault.PAUSE:
-                await self._pause(target, _ELECTION_SECONDS if detail else REQUEST_TIMEOUT)
+                await self._pause(target, _ELECTION_SECONDS if is_cluster else REQUEST_TIMEOUT)
             elif planned.fault == Fault.CUT and self._links:
                 with self._links.cut_off(target):
                     await asyncio.sleep(_ELECTION_SECONDS + self._downtime)
             elif planned.fault == Fault.FILL and self._disk:
-                await self._fill(self._disk)
+                await self._fill(self._disk, restart=is_cluster)
             else:
                 await self._bed.supervisor.kill(target, self._downtime)
 
@@ -133,8 +133,8 @@ class Chaos:
             finally:
                 process.send_signal(signal.SIGCONT)
 
-    async def _fill(self, disk: OwnDisk) -> None:
-        """It only gives the room back. The bed has to recover by itself."""
+    async def _fill(self, disk: OwnDisk, *, restart: bool) -> None:
+        """The bed has to mend its private NATS by itself. A cluster's node is restarted, as by its operator."""
 
         async def can_store() -> bool:
             with suppress(*TROUBLE):
@@ -147,18 +147,26 @@ class Chaos:
             await asyncio.sleep(1)
         await asyncio.sleep(self._downtime)
         await disk.resize(WHOLE)
+        if restart:
+            await self._bed.supervisor.kill(NATS)
         try:
             await asyncio.wait_for(until(can_store, 0.5), _RECOVERY_SECONDS)
         except TimeoutError:
             raise BedError(f"NATS could not store {_RECOVERY_SECONDS} s after its disk had room again.") from None
 
-    async def _leader_of(self, stream: Stream[Any]) -> tuple[str, str] | None:
-        """None while a replica is behind: to kill the leader then would be two failures, not one."""
-        cluster = (await patiently(lambda: stream.js.stream_info(stream.name))).cluster
-        if not (cluster and cluster.replicas):
-            return NATS, ""
-        is_whole = all(replica.current for replica in cluster.replicas)
-        return (process_of_node(cluster.leader), f"leader of {stream.name}") if cluster.leader and is_whole else None
+    async def _leader_once_whole(self, stream: Stream[Any]) -> str | None:
+        """None on a single server. To hit a node while a replica is behind would be two failures, not one."""
+        try:
+            async with asyncio.timeout(_RECOVERY_SECONDS):
+                while True:
+                    cluster = (await patiently(lambda: stream.js.stream_info(stream.name))).cluster
+                    if not (cluster and cluster.replicas):
+                        return None
+                    if cluster.leader and all(replica.current for replica in cluster.replicas):
+                        return process_of_node(cluster.leader)
+                    await asyncio.sleep(0.2)
+        except TimeoutError:
+            raise BedError(f"The replicas of {stream.name} did not catch up in {_RECOVERY_SECONDS} s.") from None
 
     async def _kill_service(self, planned: PlannedKill, http: aiohttp.ClientSession) -> None:
         async def try_the_next_copy() -> int:

@@ -49,8 +49,8 @@ def _obstacle(fault: Fault, options: SoakOptions, settings: Settings, scratch: P
     if fault == Fault.CUT and options.nats_nodes == 1:
         return "it needs --nats-nodes 3 or 5"
     if fault == Fault.FILL:
-        if settings.nats or options.nats_nodes > 1 or not settings.data.is_relative_to(scratch):
-            return "only a disk of the soak's own is filled, so leave out --data, --nats and --nats-nodes"
+        if settings.nats or not settings.data.is_relative_to(scratch):
+            return "only a disk of the soak's own is filled, so leave out --data and --nats"
         if not can_mount():
             return "it needs Linux, and leave to run `unshare --map-root-user --mount`"
     return None

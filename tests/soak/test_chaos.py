@@ -58,13 +58,13 @@ async def test_three_nodes_and_two_copies_lose_their_leader():
 
 @pytest.mark.long
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("bed", "own"), [((), "fill"), (CLUSTER, "cut")], ids=["one node", "three nodes"])
+@pytest.mark.parametrize(("bed", "own"), [((), set()), (CLUSTER, {"cut"})], ids=["one node", "three nodes"])
 async def test_every_kind_of_fault(bed, own):
     storm = ("--incidents", 210, "--duration", "60s", "--delay", "500ms", "--max-drain", "3m")
     soak = await soak_command(*FEW_CASES, *storm, "--chaos", *bed, env=QUICK)
 
     assert_flawless(soak)
-    assert {kill.fault for kill in soak.kills} == {"kill", "pause", own}
+    assert {kill.fault for kill in soak.kills} == {"kill", "pause", "fill"} | own
     assert {kill.part for kill in soak.kills if kill.fault == "pause"} == PROCESSES
 
 

@@ -136,7 +136,7 @@ def test_chaos_brings_each_fault_where_it_may(tmp_path):
     fill = {"fill": 1} if can_mount() else {}
     assert faults_planned(tmp_path, chaos=True) == {"kill": 4, "pause": 4} | fill
     assert faults_planned(tmp_path, "/the/users/own", chaos=True) == {"kill": 4, "pause": 4}
-    assert faults_planned(tmp_path, chaos=True, nats_nodes=3) == {"kill": 4, "pause": 4, "cut": 1}
+    assert faults_planned(tmp_path, chaos=True, nats_nodes=3) == {"kill": 4, "pause": 4, "cut": 1} | fill
     assert faults_planned(tmp_path, kills=6) == {"kill": 6}
 
 
