@@ -6,10 +6,11 @@ Run it with `make bench-holmesgpt`. docs/figures.md has the method and the resul
 import asyncio
 import json
 import re
+import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -23,10 +24,11 @@ from tests.support.command import bed_up, run_program, snapshot_served
 from tests.support.model import answer, scripted_model
 from tests.support.pipeline import post
 
-# HolmesGPT reads nothing unless its model asks. With alerts that name no pod, neither does alertbed.
+# HolmesGPT reads nothing unless its model asks. With alerts that name no pod, alertbed reads only the list of nodes.
 ALERTS = [alert(cluster=f"cluster-{number}", pod=None, uid=None, container=None) for number in range(50)]
 ALERTS_WITH_PODS = [alert(cluster=f"cluster-{number}") for number in range(50)]
 EVIDENCE = re.compile(r"<untrusted id=.*?</untrusted>")
+ROUNDS = 7
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Measured:
     seconds_to_start: float
     seconds_per_alert: float
     seconds_first_to_last: float
-    first_request_bytes: int
+    first_request_kb: float
+    tool_calls: int  # Before the first request.
 
 
 # Each runs to its end, and returns when its work began and ended, if it can tell better than the model can.
@@ -87,37 +90,45 @@ async def measure(contender: Contender, kubeconfig: Path, latency: float) -> Mea
         span = await contender(model.url, kubeconfig)
     if len(times) != len(ALERTS):
         sys.exit(f"Expected one model call for each of {len(ALERTS)} alerts, and saw {len(times)}.")
+    request, tool_calls = EVIDENCE.subn("", json.dumps(model.requests[0], separators=(",", ":")))
     return Measured(
         seconds_to_start=(span or times)[0] - launched,
         seconds_per_alert=(span[1] - span[0]) / len(times) if span else (times[-1] - times[0]) / (len(times) - 1),
         seconds_first_to_last=times[-1] - times[0],
-        first_request_bytes=len(EVIDENCE.sub("", json.dumps(model.requests[0], separators=(",", ":")))),
+        first_request_kb=len(request) / 1000,
+        tool_calls=tool_calls,
     )
 
 
-async def main(holmes: Path) -> int:
+def show(name: str, figure: str, theirs: Sequence[Measured], ours: Sequence[Measured], target: float = 0) -> bool:
+    """Whether it meets its target. Each ratio is of one round, as the machine's speed drifts."""
+    sides = [[getattr(one, figure) for one in side] for side in (theirs, ours)]
+    ratios = [mine / other for other, mine in zip(*sides, strict=True)]
+    medians, ratio = "".join(f"{statistics.median(side):10.3f}" for side in sides), statistics.median(ratios)
+    allowed = f", of {target:.2f} allowed" if target else ""
+    print(f"{name:46}{medians}{ratio:7.3f}  {min(ratios):.2f} to {max(ratios):.2f}{allowed}")
+    return not target or ratio <= target
+
+
+async def main(holmes: Path) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         async with snapshot_served("cart-memory-limit", Path(folder, "kubeconfig")) as kubeconfig:
-            contenders = (holmesgpt(holmes), partial(alertbed, ALERTS))
-            instant = [await measure(contender, kubeconfig, latency=0) for contender in contenders]
-            slow = [await measure(contender, kubeconfig, latency=1) for contender in contenders]
-            reading = await measure(partial(alertbed, ALERTS_WITH_PODS), kubeconfig, latency=0)
-    rows = [
-        ("seconds to start", [side.seconds_to_start for side in instant], None),
-        ("seconds per alert, instant model", [side.seconds_per_alert for side in instant], 1 / 3),
-        (
-            "  with alertbed also making five tool calls",
-            [instant[0].seconds_per_alert, reading.seconds_per_alert],
-            None,
-        ),
-        ("first request in kB, evidence aside", [side.first_request_bytes / 1000 for side in instant], 1 / 3),
-        ("seconds from first request to last, 1 s model", [side.seconds_first_to_last for side in slow], 1 / 10),
+            contenders = (partial(alertbed, ALERTS), holmesgpt(holmes), partial(alertbed, ALERTS_WITH_PODS))
+            rounds = [[await measure(one, kubeconfig, latency=0) for one in contenders] for _ in range(ROUNDS)]
+            we_wait, they_wait = [[await measure(one, kubeconfig, latency=1)] for one in contenders[:2]]
+    ours, theirs, reading = zip(*rounds, strict=True)
+    if (made := {one.tool_calls for one in reading}) != {5}:
+        sys.exit(f"Expected five tool calls for an alert that names a pod, and saw {made}.")
+    print(f"\n{f'Medians of {ROUNDS} rounds':46}{'HolmesGPT':>10}{'alertbed':>10}{'ratio':>7}  range of ratios")
+    met = [
+        show("seconds to start", "seconds_to_start", theirs, ours),
+        show("seconds per alert, instant model", "seconds_per_alert", theirs, ours, 1 / 3),
+        show("  with alertbed making five tool calls", "seconds_per_alert", theirs, reading, 1 / 4),
+        show("first request in kB, evidence aside", "first_request_kb", theirs, ours, 1 / 3),
+        show("seconds from first request to last, 1 s model", "seconds_first_to_last", they_wait, we_wait, 1 / 10),
     ]
-    print(f"\n{'':46}{'HolmesGPT':>10}{'alertbed':>10}{'ratio':>8}{'target':>8}")
-    for name, (theirs, ours), target in rows:
-        print(f"{name:46}{theirs:10.3f}{ours:10.3f}{ours / theirs:8.3f}{f'{target:.3f}' if target else '':>8}")
-    return int(any(target and ours / theirs > target for _, (theirs, ours), target in rows))
+    return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(asyncio.run(main(Path(sys.argv[1]).absolute())))
+    sys.exit(not asyncio.run(main(Path(sys.argv[1]).absolute())))
