@@ -9,6 +9,7 @@ from alertbed_core.bus.backlog import GRADER
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
+from alertbed_core.errors import InputError, explain
 from alertbed_core.matchers import matches
 from alertbed_core.problem import Incident
 from alertbed_core.service import Context
@@ -18,6 +19,17 @@ from alertbed_grader.grader import Grader
 from alertbed_grader.grading import AnswerKey, grade_without_case
 
 log = structlog.get_logger()
+
+
+async def _even_if_it_breaks(grading: Awaitable[Verdict], case: str) -> Verdict:
+    """The same report would break it again, and would wait for its verdict for ever."""
+    try:
+        return await grading
+    except InputError:
+        raise
+    except Exception as error:
+        log.exception("grading failed", case=case)
+        return Verdict(case=case, outcome=Outcome.JUDGE_ERROR, reason=f"grading failed: {explain(error)}")
 
 
 class GraderService:
@@ -56,19 +68,21 @@ class GraderService:
 
     async def _decide(self, bus: Bus, filed: FiledReport) -> tuple[Verdict, str | None]:
         """The verdict, and the trial that it settles, if any."""
-        trial = await bus.trial_cases.get(filed.trial) if filed.trial else None
+        trial = await bus.trial_cases.get_expected(filed.trial) if filed.trial else None
         if trial is None:
             found = await self._match(bus, filed.incident)
             if isinstance(found, str):
                 return grade_without_case(filed.report, filed.contract, found), None
-            return await self._grader.grade(filed.report, found, filed.contract, filed.incident.title), None
-        graded_alert = await bus.alerts.get(trial.alert)
+            grading = self._grader.grade(filed.report, found, filed.contract, filed.incident.title)
+            return await _even_if_it_breaks(grading, found.case), None
+        graded_alert = await bus.alerts.get_expected(trial.alert) if trial.alert else None
         if not graded_alert or graded_alert.incident != filed.incident.id:
             return grade_without_case(filed.report, filed.contract, "its case grades another incident"), None
         if trial.case not in self._keys:
             reason = "the grader was not started with this case; see its --cases"
             return Verdict(case=trial.case, outcome=Outcome.SETUP_ERROR, reason=reason), filed.trial
-        return await self._grader.before_hook(filed.report, self._keys[trial.case], filed.contract), filed.trial
+        grading = self._grader.before_hook(filed.report, self._keys[trial.case], filed.contract)
+        return await _even_if_it_breaks(grading, trial.case), filed.trial
 
     async def _match(self, bus: Bus, incident: Incident) -> AnswerKey | str:
         """The one case that fits, or why there is none."""

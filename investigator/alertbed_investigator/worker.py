@@ -94,7 +94,7 @@ class Worker:
             return
         if is_first:
             self._waits.labels(str(state.urgent).lower()).observe(max(0, (now() - state.due_at).total_seconds()))
-        brief = await self._bus.trial_briefs.get(state.trial) if state.trial else None
+        brief = await self._bus.trial_briefs.get_expected(state.trial) if state.trial else None
         problem = Problem(
             incident=await self._view(state),
             request=brief.request if brief else Request(),
@@ -162,7 +162,7 @@ class Worker:
         state = await self._bus.member_pages.whole(state)
 
         async def read(alert_id: str) -> Alert | None:
-            filed = await self._bus.alerts.get(alert_id)
+            filed = await self._bus.alerts.get_expected(alert_id)
             status = "firing" if state.members[alert_id] == "firing" else "resolved"
             return filed.alert.model_copy(update={"status": status}) if filed else None
 

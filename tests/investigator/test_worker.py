@@ -12,6 +12,7 @@ from alertbed_investigator import attempts
 from alertbed_investigator.worker import INNOCENT_INTERRUPTIONS
 from tests.support.alerts import alert, body, pod
 from tests.support.command import alertbed
+from tests.support.paths import CASES
 from tests.support.waiting import eventually
 
 
@@ -103,6 +104,16 @@ async def test_what_cannot_succeed_is_a_dead_letter_with_a_verdict(pipeline, scr
     verdict = ledger.incident_list[0].verdict
     assert (ledger.states["dead_letter"], len(script.problems), verdict.outcome) == (1, 3, "investigator_error")
     assert "no route" in verdict.reason
+
+
+async def test_a_report_that_breaks_the_grader_still_gets_a_verdict(pipeline, script, monkeypatch):
+    monkeypatch.setattr("alertbed_grader.grading.own_words", lambda _: 1 / 0)
+    await pipeline.start("receiver", "investigator", "grader", cases=[CASES / "cart-memory-limit"])
+    await pipeline.send(body(alert()))
+
+    verdict = (await pipeline.ledger(lambda found: found.verdicts)).incident_list[0].verdict
+    assert (verdict.case, verdict.outcome) == ("cart-memory-limit", "judge_error")
+    assert "division by zero" in verdict.reason
 
 
 async def test_a_hang_ends_as_out_of_budget(pipeline, script):

@@ -79,6 +79,18 @@ async def test_racing_updates_all_land(cluster):
     assert sorted(map(int, (await bus.armed.get("k")).folders)) == list(range(20))
 
 
+async def test_a_replaced_leaders_last_answer_does_not_hide_an_expected_value(cluster, monkeypatch):
+    _, bus, _ = cluster
+    await bus.armed.create("k", ArmedCases(folders=["kept"]))
+    get, stale = bus.armed.get, [None]
+
+    async def stale_at_first(key):
+        return stale.pop() if stale else await get(key)
+
+    monkeypatch.setattr(bus.armed, "get", stale_at_first)
+    assert ((await bus.armed.get_expected("k")).folders, stale) == (["kept"], [])
+
+
 async def test_writes_and_a_scan_carry_on_under_a_new_leader(cluster):
     settings, bus, kill_leader = cluster
     keys = [f"k{number}" for number in range(600)]

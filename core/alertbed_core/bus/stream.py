@@ -34,6 +34,7 @@ _WRONG_LAST_SEQUENCE = 10071
 _ROOM_FOR_HEADERS = 4096
 _READ_AHEAD_BYTES = 1 << 20
 _WORTH_A_CONSUMER = 200
+_OLD_LEADER_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,13 @@ class Stream(Generic[M]):
     async def get(self, key: str) -> M | None:
         stored = await self.get_stored(key)
         return stored.value if stored else None
+
+    async def get_expected(self, key: str) -> M | None:
+        """For a value that should be there. A cluster's replaced leader answers for a moment, and may lack it."""
+        if (value := await self.get(key)) or (await self._info())["config"]["num_replicas"] == 1:
+            return value
+        await asyncio.sleep(_OLD_LEADER_SECONDS)
+        return await self.get(key)
 
     async def get_stored(self, key: str) -> Stored[M] | None:
         raw = await self._last(key)
