@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from alertbed_core.bus.backlog import Backlog, backlog
 from alertbed_core.bus.connection import Bus
+from alertbed_core.bus.member_pages import page_keys
 from alertbed_core.bus.messages import FiledVerdict, IncidentState, Receipt, Rejection
 from alertbed_core.bus.reviews import Review
 from alertbed_core.schema import Data
@@ -65,6 +66,7 @@ class Reading(NamedTuple):
     states: dict[str, AlertState]  # By alert id.
     incidents: dict[str, IncidentState]
     waiting: set[str]  # The alerts of bodies that are not grouped yet.
+    pages: set[str]  # The keys of the member pages that the incidents count.
 
 
 class _Receipts:
@@ -131,7 +133,10 @@ async def read_records(bus: Bus, settings: Settings) -> Reading:
     # In the order in which an alert travels, so that one that moves on meanwhile is met again.
     receipts = _Receipts()
     await receipts.read(bus, settings)
-    incidents = {stored.value.id: await bus.member_pages.whole(stored.value) async for stored in bus.incidents.scan()}
+    incidents, pages = dict[str, IncidentState](), set[str]()
+    async for stored in bus.incidents.scan():
+        incidents[stored.value.id] = await bus.member_pages.whole(stored.value)
+        pages.update(page_keys(stored.value))
     verdicts = {stored.value.incident: stored.value async for stored in bus.verdicts.scan()}
     reports = await bus.reports.keys()
     dead = await bus.dead_letters.keys()
@@ -157,7 +162,7 @@ async def read_records(bus: Bus, settings: Settings) -> Reading:
         rejections=receipts.rejections,
         reviews=list((await bus.reviews.latest()).values()),
     )
-    return Reading(ledger, states, incidents, receipts.waiting)
+    return Reading(ledger, states, incidents, receipts.waiting, pages)
 
 
 async def read_ledger(bus: Bus, settings: Settings) -> Ledger:

@@ -10,7 +10,6 @@ from alertbed.services.damage.losses import Loss, Lost
 from alertbed.services.ledger import Reading, read_records
 from alertbed_core.bus.backlog import graded_up_to
 from alertbed_core.bus.connection import Bus
-from alertbed_core.bus.member_pages import page_keys
 from alertbed_core.bus.messages import IncidentState
 from alertbed_core.errors import BedError
 from alertbed_core.settings import Settings
@@ -47,7 +46,8 @@ async def _look(bus: Bus, settings: Settings) -> tuple[Reading, dict[Lost, Loss]
         Lost.ARCHIVED_BODIES: journals.unarchived,
         Lost.RECEIPTS: journals.without_receipt,
         Lost.MEMBERS: (filed | journals.alerts) - reading.states.keys(),
-        Lost.MEMBER_PAGES: await _missing_pages(bus),
+        # A page is written before its incident counts it, so the pages are read last.
+        Lost.MEMBER_PAGES: reading.pages and reading.pages - await bus.member_pages.keys(),
         Lost.FILED_ALERTS: _unfiled(reading, filed, journals.horizon),
     }
     gaps[Lost.PROGRESS] = gaps.get(Lost.PROGRESS, set()) | _still_firing(reading, journals.resolved)
@@ -57,12 +57,6 @@ async def _look(bus: Bus, settings: Settings) -> tuple[Reading, dict[Lost, Loss]
         reviews = (await info_of(bus.reviews))["state"]  # None is ever removed.
         losses.append(Loss(kind=Lost.REVIEWS, count=reviews["last_seq"] - reviews["messages"]))
     return reading, {loss.kind: loss for loss in losses if loss.count}
-
-
-async def _missing_pages(bus: Bus) -> set[str]:
-    """A page is written before its incident counts it, so the pages are read last."""
-    counted = {key async for stored in bus.incidents.scan() for key in page_keys(stored.value)}
-    return counted and counted - await bus.member_pages.keys()
 
 
 def _unfiled(reading: Reading, filed: set[str], horizon: datetime) -> set[str]:
