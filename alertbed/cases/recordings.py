@@ -133,8 +133,9 @@ class Recording:
 
     def graded_alerts(self, settings: Settings) -> list[Alert]:
         """Those that the receiver files with the graded one. Nobody would read the reports on a cascade's others."""
-        graded = self.graded_place(settings).key
-        return [alert for alert, place in Folding(settings).place(self.body) if place.key == graded]
+        keys = [(alert, place.key) for alert, place in Folding(settings).place(self.body)]
+        graded = next(key for alert, key in keys if alert.id == self.graded.id)
+        return [alert for alert, key in keys if key == graded]
 
     @property
     def evidence(self) -> Evidence:

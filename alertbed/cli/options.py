@@ -110,13 +110,8 @@ def configure_for_visit(data: Path | None, nats: str | None) -> "Settings":
     return settings.model_copy(update={"nats": None}) if data else settings
 
 
-def run_until_signal(
-    work: Callable[[], Awaitable[T]], *, status_on_signal: int = INTERRUPTED, keeps_all: bool = False
-) -> T:
-    """Ctrl-C and SIGTERM cancel the work, so that whatever it started is stopped.
-
-    Work that `keeps_all` that it reads, as a run does, makes too little garbage to search for at the usual pace.
-    """
+def run_until_signal(work: Callable[[], Awaitable[T]], *, status_on_signal: int = INTERRUPTED) -> T:
+    """Ctrl-C and SIGTERM cancel the work, so that whatever it started is stopped."""
     import asyncio
 
     from alertbed_core.processes import stop_on_signals
@@ -126,6 +121,5 @@ def run_until_signal(
         await stop_on_signals().wait()
         raise typer.Exit(status_on_signal)
 
-    if not keeps_all:
-        settle()
+    settle()
     return asyncio.run(first_of(interruption(), work()))

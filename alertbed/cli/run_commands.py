@@ -189,9 +189,7 @@ def finish_and_show(
         write_run(current, out)
         try:
             with terminal.progress_bar("Investigating", len(current.unfinished)) as advance:
-                return o.run_until_signal(
-                    lambda: finish_run(current, corpus, settings, options, on_result), keeps_all=True
-                )
+                return o.run_until_signal(lambda: finish_run(current, corpus, settings, options, on_result))
         except AlertbedError as error:
             for result in current.unfinished:
                 result.reason = f"not finished: {error}"
@@ -208,7 +206,7 @@ def _show(shown: "Run", out: Path, as_json: bool) -> None:
     from alertbed.outputs.views import show_run
 
     if as_json:
-        terminal.print_json(shown.model_dump(mode="json"))
+        print(shown.model_dump_json(indent=1, ensure_ascii=True), flush=True)
     else:
         show_run(shown)
         terminal.say(f"Results: {out / 'report.html'}")

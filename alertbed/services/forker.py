@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> None:
     while statuses:
         pid, how = os.wait()
         _tell(statuses.pop(pid), os.waitstatus_to_exitcode(how))
-    return None
+    os._exit(0)  # It has nothing to flush, and taking its imports apart would only cost time.
 
 
 if __name__ == "__main__":

@@ -119,6 +119,8 @@ class Engine:
             else:
                 result.take(await self._verdict(plan, result, variables))
                 result.evidence = plan.recording.evidence
+        if snapshot := plan.recording.snapshot:
+            snapshot.unload()  # The plans are kept until the run ends.
         self._progress.note(case.entry, result, time.monotonic() - started)
         if result.outcome in NO_REPORT:
             self._recorder.spoil(case)

@@ -50,7 +50,9 @@ class Result(Verdict):
     @property
     def misses(self) -> int:
         """Distinct questions that the recording could not answer."""
-        return unrecorded_questions(self.report)[0] if self.report else 0
+        if not (self.report and any(call.status == "not_recorded" for call in self.report.transcript)):
+            return 0
+        return unrecorded_questions(self.report)[0]
 
     def describe(self, case: Case, investigator: str) -> None:
         self.tags, truth = case.file.tags, case.file.ground_truth

@@ -4,7 +4,7 @@ import atexit
 import gc
 
 # How many objects may be made, beyond those freed, between two searches. Python's own 700 are a few requests' worth.
-_AT_THE_START, _AT_WORK = 100_000, 10_000
+_AT_THE_START, _AT_WORK = 500_000, 10_000
 
 
 def collect_seldom() -> None:

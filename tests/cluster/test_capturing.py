@@ -114,6 +114,21 @@ async def test_a_damaged_file_is_named(snapshots):
         Snapshot(Path("copy/snapshot")).check()
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"rows": [\n{"cells": [], "object": {"kind": Pod}}]}', r"pods\.json:2:34: not valid JSON"),
+        ('{"rows": [{"cells": [], "object": []}]}', r"pods\.json: rows\[0]\.object: expected keys and values"),
+        ('{"rows": [], "truncated": []}', r"pods\.json: truncated"),
+    ],
+)
+async def test_a_check_finds_what_would_stop_a_table_from_being_read(snapshots, text, cause):
+    await recaptured(snapshots)
+    Path("copy/snapshot/objects/pods.json").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Snapshot(Path("copy/snapshot")).check()
+
+
 KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC"
 
 

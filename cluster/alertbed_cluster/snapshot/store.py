@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ValidationError, model_validator
 
 from alertbed_cluster.snapshot.log_streams import LogStreams
 from alertbed_cluster.snapshot.series import Metrics
@@ -72,6 +72,17 @@ class Index(Versioned):
 
 class _Discovery(Data):
     listings: list[Object]
+
+
+class _RowOutline(Data):
+    cells: list[Any]
+    object: Data  # Any object. Its fields are skipped, which is three times as quick as reading them.
+
+
+class _TableOutline(Data):
+    columns: list[Data] = []
+    rows: list[_RowOutline] = []
+    truncated: bool = False
 
 
 def log_name(namespace: str, pod: str, container: str, previous: bool) -> str:
@@ -145,13 +156,25 @@ class Snapshot:
 
     def check(self) -> None:
         """Raises if a file is missing or damaged, which would otherwise be held against an investigator."""
-        _ = self.discovery, self.metrics, self.log_streams, list(self.objects())
+        _ = self.discovery, self.metrics, self.log_streams
+        for resource in self.index.resources:
+            if resource.name not in self.index.not_recorded and resource.name not in self.index.empty:
+                try:
+                    _TableOutline.model_validate_json(_read(_table_file(self._folder, resource.name)))
+                except ValidationError:
+                    self.table(resource)  # Its error names the place and the cause.
+
+    def unload(self) -> None:
+        """Frees the objects that were read. They are read again if they are asked for."""
+        self._tables.clear()
 
     def table(self, resource: Resource) -> Table:
-        if resource.name not in self._tables:
-            empty = resource.name in self.index.empty
-            self._tables[resource.name] = Table() if empty else _load(Table, _table_file(self._folder, resource.name))
-        return self._tables[resource.name]
+        if (table := self._tables.get(resource.name)) is None:
+            table = (
+                Table() if resource.name in self.index.empty else _load(Table, _table_file(self._folder, resource.name))
+            )
+            self._tables[resource.name] = table
+        return table
 
     def log(self, name: str) -> str | None:
         """With a timestamp before each line. None where it was not recorded."""
