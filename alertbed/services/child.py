@@ -36,14 +36,14 @@ async def _main(name: ServiceName, parent: TextIO) -> None:
 
 
 def prepare() -> None:
-    """Does now what every service would do on first use, so that forks share it."""
+    """Does now what every service would do on first use. Forks then share it, and no alert waits for it."""
+    collect_seldom()
     ServiceConfig.model_rebuild()
     for model in Versioned.__subclasses__():
         model.model_rebuild()
 
 
 def serve(name: str) -> None:
-    collect_seldom()
     # Keep the pipe for ourselves: libraries and users' tools print to standard output too.
     with os.fdopen(os.dup(1), "w", buffering=1) as pipe:
         os.dup2(2, 1)
@@ -52,4 +52,5 @@ def serve(name: str) -> None:
 
 
 if __name__ == "__main__":
+    prepare()
     serve(sys.argv[1])

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -30,6 +31,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(maxsize=512)
 def title_key(title: str) -> str:
     """Equal for titles that differ only in case, spacing, emphasis, emoji, numbering or punctuation."""
     plain = re.sub(r"[*_`]", "", _EMOJI.sub("", title.casefold()))

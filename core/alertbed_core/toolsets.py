@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from fnmatch import fnmatchcase
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -40,11 +41,14 @@ class Transformer(Authored):
 
 def merge_transformers(*levels: Sequence[Transformer]) -> list[Transformer]:
     """From the most general to the most specific, which wins key by key."""
-    configs: dict[str, dict[str, Any]] = {}
-    for level in levels:
-        for transformer in level:
-            configs.setdefault(transformer.name, {}).update(transformer.config.model_dump(exclude_none=True))
-    return [Transformer(name=name, config=TransformerConfig(**config)) for name, config in configs.items()]
+    merged: dict[str, Transformer] = {}
+    for transformer in chain(*levels):
+        if general := merged.get(transformer.name):
+            config = general.config.model_copy(update=transformer.config.model_dump(exclude_none=True))
+            merged[transformer.name] = Transformer(name=transformer.name, config=config)
+        else:
+            merged[transformer.name] = transformer
+    return list(merged.values())
 
 
 class Parameter(Authored):

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
 
 from alertbed_grader.denials import is_denied
 
@@ -32,11 +34,18 @@ def _stem_and_endings(fact: str) -> tuple[str, str]:
     return fact, "" if fact[-1].isdigit() else "[sb]?"
 
 
-def _pattern(fact: str) -> re.Pattern[str]:
+@lru_cache(maxsize=4)  # One text is searched for many facts.
+def _letters(text: str) -> str:
+    return re.sub(r"\W+", "", text.upper().casefold())
+
+
+def _mentions(text: str, fact: str) -> Iterator[re.Match[str]]:
     fact = " ".join(_normal(fact).split())
     stem, endings = _stem_and_endings(fact)
-    spelled = _SPACE.join(_MARKUP.join(map(re.escape, word)) for word in stem.split())
-    return re.compile(_start(fact) + spelled + endings + _end(fact), re.I)
+    # Most spellings are absent, and compiling one takes longer than all of this search.
+    if _letters(stem) in _letters(text):
+        spelled = _SPACE.join(_MARKUP.join(map(re.escape, word)) for word in stem.split())
+        yield from re.finditer(_start(fact) + spelled + endings + _end(fact), text, re.I)
 
 
 def _normal(text: str) -> str:
@@ -45,11 +54,11 @@ def _normal(text: str) -> str:
 
 def states(text: str, fact: str) -> bool:
     """Regardless of case and spacing, but whole: 24Mi is not in 1024Mi or 24 minutes, nor 500 in 500m."""
-    return _pattern(fact).search(_normal(text)) is not None
+    return any(_mentions(_normal(text), fact))
 
 
 def affirms(text: str, fact: str) -> bool:
     """It states the fact more often than it denies that the fact matters."""
     text = _normal(text)
-    denied = [is_denied(text, *mention.span()) for mention in _pattern(fact).finditer(text)]
+    denied = [is_denied(text, *mention.span()) for mention in _mentions(text, fact)]
     return denied.count(False) > denied.count(True)

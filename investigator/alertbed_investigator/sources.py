@@ -12,6 +12,7 @@ from alertbed_core.toolsets import BUILT_IN, ToolsetSpec, layered, read_toolsets
 from alertbed_core.trial_setup import TrialSetup
 from alertbed_investigator.tools.cluster import Cluster
 from alertbed_investigator.tools.command_tools import command_tool
+from alertbed_investigator.tools.kubernetes import KubernetesTools
 from alertbed_investigator.tools.library import Library
 from alertbed_investigator.tools.tapes import mocked_tools, play
 from alertbed_investigator.tools.tool import Tool
@@ -27,6 +28,8 @@ class Sources:
     async def connect(self, cleanup: AsyncExitStack) -> None:
         if kubeconfig := self._settings.kubeconfig:
             self._live = await cleanup.enter_async_context(Cluster.live(kubeconfig, self._settings.context))
+        if client := self._live.client:
+            KubernetesTools(client).object_tools()  # Their schemas are made now, so that no alert waits for that.
 
     def library(self, setup: TrialSetup, without: Iterable[str] = ()) -> Library:
         if (choice := (setup.key, *without)) not in self._libraries:

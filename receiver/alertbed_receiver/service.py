@@ -6,6 +6,7 @@ from pathlib import Path
 from prometheus_client import Gauge
 
 from alertbed_core.bus.lease import Turn
+from alertbed_core.conventions import known_conventions
 from alertbed_core.service import Context
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import first_of
@@ -26,6 +27,7 @@ class ReceiverService:
 
     async def start(self, context: Context) -> Callable[[], Awaitable[object]]:
         bus, settings = context.bus, context.settings
+        known_conventions()  # Read now, so that the first alert does not wait for it.
         courier = Courier(bus.deliveries, self._store)
         context.readiness.checks.append(courier.obstacle)
         intake = Intake(bus, self._gate, courier, context.metrics)

@@ -41,7 +41,8 @@ class Upload:
         _check_size(request.content_length or 0)
         try:
             if request.content.is_eof():  # As nearly every body is by now. A timer would only cost time.
-                return await self._read_all(request)
+                self._take(len(whole := request.content.read_nowait()))
+                return whole
             async with asyncio.timeout(UPLOAD_SECONDS):
                 return await self._read_all(request)
         except TimeoutError:

@@ -49,11 +49,20 @@ def _parsed(raw: bytes, path: str) -> Object:
     return found
 
 
+class _Kinds:
+    """Those under one of the API's two roots."""
+
+    def __init__(self, listings: list[Object]) -> None:
+        self.listings = listings
+        self.resources = listable(listings)
+
+
 @lru_cache(maxsize=4)  # Each trial has a client of its own, and snapshots of one cluster list the same kinds.
-def _read_index(raw: bytes, path: str) -> tuple[Object, list[Object] | None]:
-    """The listings too, if it holds them."""
+def _read_index(raw: bytes, path: str) -> tuple[Object, _Kinds | None]:
+    """The kinds too, if it holds them."""
     index = _parsed(raw, path)
-    return index, from_aggregated(dig(index, "items", [])) if index.get("kind") == "APIGroupDiscoveryList" else None
+    is_aggregated = index.get("kind") == "APIGroupDiscoveryList"
+    return index, _Kinds(from_aggregated(dig(index, "items", []))) if is_aggregated else None
 
 
 class KubeClient:
@@ -146,8 +155,8 @@ class KubeClient:
         """An APIResourceList for each group version: core kinds first, and preferred versions before others."""
         async with self._discovering:
             if not self._listings:
-                self._listings = [*await self._discover("/api"), *await self._discover("/apis")]
-                self._resources = listable(self._listings)
+                core, named = await self._discover("/api"), await self._discover("/apis")
+                self._listings, self._resources = core.listings + named.listings, core.resources + named.resources
         return self._listings
 
     def forget_discovery(self) -> None:
@@ -159,11 +168,11 @@ class KubeClient:
         await self.discovery()
         return self._resources
 
-    async def _discover(self, root: str) -> list[Object]:
+    async def _discover(self, root: str) -> _Kinds:
         raw = await self.read(root, accept=f"{AGGREGATED},application/json")
-        index, listings = _read_index(raw, root)
-        if listings is not None:
-            return listings
+        index, kinds = _read_index(raw, root)
+        if kinds:
+            return kinds
         versions = index.get("versions") or dict.fromkeys(
             version["groupVersion"]
             for group in dig(index, "groups", [])
@@ -179,7 +188,7 @@ class KubeClient:
                 return None  # One broken extension server must not hide every other kind.
             return {"groupVersion": version, "resources": dig(listing, "resources", [])}
 
-        return [listing for listing in await map_bounded(read_group, versions, 8) if listing]
+        return _Kinds([listing for listing in await map_bounded(read_group, versions, 8) if listing])
 
     async def resource(self, kind: str) -> Resource:
         resources = await self.resources()

@@ -31,22 +31,24 @@ class Conversation:
         self._prompts = prompts
         self._shorten = shorten
         self._alerts = alerts_text(problem.incident)
+        self._system: dict[bool, str] = {}
         self._messages: list[Message] = []
         self._asked: dict[str, ToolCall] = {}
         self.calls: dict[str, ToolCall] = {}
         self.replies: list[str] = []
 
     def system(self, *, tools_as_text: bool = False) -> Message:
-        text = self._prompts.render(
-            "system",
-            question=self._problem.request.question,
-            contract=self._problem.contract,
-            vocabulary=self._problem.vocabulary,
-            diagnosis=self._prompts.render("diagnosis", vocabulary=self._problem.vocabulary),
-            instructions=self._toolbox.instructions,
-            tools_as_text=list(self._toolbox.tools.values()) if tools_as_text else [],
-        )
-        return {"role": "system", "content": text}
+        if tools_as_text not in self._system:
+            self._system[tools_as_text] = self._prompts.render(
+                "system",
+                question=self._problem.request.question,
+                contract=self._problem.contract,
+                vocabulary=self._problem.vocabulary,
+                diagnosis=self._prompts.render("diagnosis", vocabulary=self._problem.vocabulary),
+                instructions=self._toolbox.instructions,
+                tools_as_text=list(self._toolbox.tools.values()) if tools_as_text else [],
+            )
+        return {"role": "system", "content": self._system[tools_as_text]}
 
     def messages(self, features: Features) -> list[Message]:
         return [self.system(tools_as_text=not features.native_tools), *self._messages]

@@ -33,13 +33,13 @@ log = structlog.get_logger()
 _TRANSFORMERS = ("compact_logs", "llm_summarize")
 
 
-def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
+def _fitted(tool: Tool, name: str, spec: ToolsetSpec) -> Tool:
     """With the toolset's time limit and transformers."""
 
     def anonymous(text: str) -> str:
         """The folder of a Python toolset may be a case's, whose name would give the answer away."""
-        folder = Path(spec.python or "").parent
-        return text.replace(f"{folder}/", "./") if folder.is_absolute() and folder.name else text
+        folder = Path(spec.python).parent if spec.python else None
+        return text.replace(f"{folder}/", "./") if folder and folder.is_absolute() and folder.name else text
 
     async def run(arguments: dict[str, Any]) -> Output:
         try:
@@ -54,7 +54,7 @@ def _fitted(tool: Tool, spec: ToolsetSpec) -> Tool:
         return replace(output, text=anonymous(output.text))
 
     transformers = merge_transformers(spec.transformers, tool.transformers, spec.tool_transformers.get(tool.name, []))
-    return replace(tool, run=run, transformers=transformers)
+    return replace(tool, name=name, run=run, transformers=transformers, read_only=not spec.is_definition)
 
 
 def _warn(warnings: list[str], text: str) -> None:
@@ -139,7 +139,7 @@ class Library:
                     continue
                 taken = tool.name in toolbox.tools
                 unique = re.sub(r"[^\w-]", "_", f"{name}_{tool.name}")[-64:] if taken else tool.name
-                toolbox.tools[unique] = replace(_fitted(tool, spec), name=unique, read_only=not spec.is_definition)
+                toolbox.tools[unique] = _fitted(tool, unique, spec)
         return toolbox
 
     async def _defined(

@@ -48,7 +48,7 @@ class Tool:
     @classmethod
     def of(cls, function: Callable[..., Any], transformers: Sequence[Transformer] = ()) -> "Tool":
         """From a function's name, docstring and annotations. It may be sync or async."""
-        model, schema = _signature(getattr(function, "__func__", function), inspect.ismethod(function))
+        description, model, schema = _signature(getattr(function, "__func__", function), inspect.ismethod(function))
 
         async def run(arguments: dict[str, Any]) -> Output:
             try:
@@ -65,11 +65,11 @@ class Tool:
                 return result
             return Output(result if isinstance(result, str) else json.dumps(result, default=str))
 
-        return cls(function.__name__, " ".join((inspect.getdoc(function) or "").split()), schema, run, transformers)
+        return cls(function.__name__, description, schema, run, transformers)
 
 
 @cache
-def _signature(function: Callable[..., Any], is_method: bool) -> tuple[type[BaseModel], dict[str, Any]]:
+def _signature(function: Callable[..., Any], is_method: bool) -> tuple[str, type[BaseModel], dict[str, Any]]:
     hints = get_type_hints(function, include_extras=True)
     fields: dict[str, Any] = {
         name: (hints.get(name, str), ... if parameter.default is parameter.empty else parameter.default)
@@ -84,4 +84,4 @@ def _signature(function: Callable[..., Any], is_method: bool) -> tuple[type[Base
         parameter.pop("title", None)
         if not parameter.get("default"):
             parameter.pop("default", None)
-    return model, schema
+    return " ".join((inspect.getdoc(function) or "").split()), model, schema
