@@ -37,7 +37,7 @@ class Measured:
     seconds_per_alert: float
     seconds_first_to_last: float
     first_request_kb: float
-    tool_calls: int  # Before the first request.
+    tool_calls: int  # Those that succeeded before the first request.
 
 
 # Each runs to its end, and returns when its work began and ended, if it can tell better than the model can.
@@ -90,13 +90,13 @@ async def measure(contender: Contender, kubeconfig: Path, latency: float) -> Mea
         span = await contender(model.url, kubeconfig)
     if len(times) != len(ALERTS):
         sys.exit(f"Expected one model call for each of {len(ALERTS)} alerts, and saw {len(times)}.")
-    request, tool_calls = EVIDENCE.subn("", json.dumps(model.requests[0], separators=(",", ":")))
+    request = json.dumps(model.requests[0], separators=(",", ":"))
     return Measured(
         seconds_to_start=(span or times)[0] - launched,
         seconds_per_alert=(span[1] - span[0]) / len(times) if span else (times[-1] - times[0]) / (len(times) - 1),
         seconds_first_to_last=times[-1] - times[0],
-        first_request_kb=len(request) / 1000,
-        tool_calls=tool_calls,
+        first_request_kb=len(EVIDENCE.sub("", request)) / 1000,
+        tool_calls=sum(" status=ok " in result for result in EVIDENCE.findall(request)),
     )
 
 

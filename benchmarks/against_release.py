@@ -44,6 +44,8 @@ def run(python: Path, work: Path, *cases: str) -> tuple[float, int]:
     results = json.loads(finished.stdout)["results"] if finished.returncode in (0, 1) else []
     if not results or not all(result["evidence"] == "snapshot" and result["checks"] for result in results):
         sys.exit(f"{python}: not every case was investigated and graded.\n{finished.stderr}")
+    if next(result["outcome"] for result in results if result["case"] == ONE_CASE) != "passed":
+        sys.exit(f"{python}: {ONE_CASE} did not pass. An investigation that breaks off is cheap.")
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, len(results)
 
 
