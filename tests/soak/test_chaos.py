@@ -1,5 +1,6 @@
 """Nothing is lost or doubled, and no answer changes, while the bed's processes are killed."""
 
+from collections import Counter
 from contextlib import aclosing
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from alertbed.services.bed import start_bed
 from alertbed.services.nats_cluster import nats_cluster, process_of_node
 from alertbed.services.nats_links import NodeLinks
 from alertbed.services.supervisor import Supervisor
-from alertbed.soak.record import Component, Soak
+from alertbed.soak.record import Component, Fault, Soak
 from alertbed_core.bus.connection import connect
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of, until
@@ -142,6 +143,18 @@ async def test_100_000_alerts(bed):
     assert_flawless(soak)
     assert hit_in_mid_work(soak) == PROCESSES
     assert sum(bool(kill.in_hand) for kill in soak.kills) >= 20
+
+
+@pytest.mark.long
+@pytest.mark.timeout(3600)
+async def test_a_million_alerts_on_three_nodes_through_100_faults():
+    """One node's store is kept in memory, for the faults that fill it."""
+    storm = ("--incidents", 10_000, "--alerts", 1_000_000, "--duration", "25m", "--max-drain", "20m")
+    soak = await soak_command(*storm, *CLUSTER, "--kills", 100, *(f"--fault={fault}" for fault in Fault))
+
+    assert_flawless(soak)
+    assert Counter(kill.fault for kill in soak.kills) == {"kill": 40, "pause": 40, "cut": 10, "fill": 10}
+    assert hit_in_mid_work(soak) == PROCESSES
 
 
 @pytest.mark.long
