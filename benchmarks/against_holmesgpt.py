@@ -37,7 +37,7 @@ class Measured:
     seconds_per_alert: float
     seconds_first_to_last: float
     first_request_kb: float
-    tool_calls: int  # Those that succeeded before the first request.
+    tool_calls: int  # Those that did not break, before the first request.
 
 
 # Each runs to its end, and returns when its work began and ended, if it can tell better than the model can.
@@ -96,7 +96,7 @@ async def measure(contender: Contender, kubeconfig: Path, latency: float) -> Mea
         seconds_per_alert=(span[1] - span[0]) / len(times) if span else (times[-1] - times[0]) / (len(times) - 1),
         seconds_first_to_last=times[-1] - times[0],
         first_request_kb=len(EVIDENCE.sub("", request)) / 1000,
-        tool_calls=sum(" status=ok " in result for result in EVIDENCE.findall(request)),
+        tool_calls=sum(" status=error " not in result for result in EVIDENCE.findall(request)),
     )
 
 

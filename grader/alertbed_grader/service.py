@@ -9,6 +9,7 @@ from alertbed_core.bus.backlog import GRADER
 from alertbed_core.bus.connection import Bus
 from alertbed_core.bus.consumer import Consumer
 from alertbed_core.bus.messages import FiledReport, FiledVerdict
+from alertbed_core.bus.rounds import store_latest_round
 from alertbed_core.errors import InputError, explain
 from alertbed_core.matchers import matches
 from alertbed_core.problem import Incident
@@ -56,10 +57,7 @@ class GraderService:
             new = FiledVerdict(
                 incident=incident.id, title=incident.title, trial=trial, verdict=verdict, round=filed.round
             )
-            if (
-                await bus.verdicts.update(incident.id, lambda old: old if old and old.round >= new.round else new)
-                is new
-            ):
+            if await store_latest_round(bus.verdicts, incident.id, new):
                 outcomes.labels(verdict.outcome).inc()
                 log.info("verdict stored", case=verdict.case, outcome=str(verdict.outcome))
 

@@ -16,6 +16,8 @@ from alertbed_core.bus.consumer import backoff
 from alertbed_core.bus.dead_letters import reopen
 from alertbed_core.bus.link import TROUBLE
 from alertbed_core.bus.messages import DeadLetter, FiledReport, IncidentState, Ticket
+from alertbed_core.bus.rounds import store_latest_round
+from alertbed_core.bus.stream import Stored
 from alertbed_core.bus.trials import TrialBrief
 from alertbed_core.cassettes import Tape
 from alertbed_core.errors import InputError, RetryLaterError
@@ -69,10 +71,10 @@ class Worker:
             raise RetryLaterError("more alerts may join", wait)
         if ticket.is_retry:
             await reopen(self._bus, ticket)
-        state = await self._bus.incidents.get(ticket.incident)
-        if (state is None or state.round < ticket.round) and now() - ticket.queued_at < _LEADER_LAG:
+        stored = await self._bus.incidents.get_stored(ticket.incident)
+        if (stored is None or stored.value.round < ticket.round) and now() - ticket.queued_at < _LEADER_LAG:
             raise RetryLaterError("its incident is not to be seen yet", 1)
-        if state is None or state.round != ticket.round:
+        if stored is None or (state := stored.value).round != ticket.round:
             return
         if state.started_at and (filed := await self._bus.reports.get(state.id)) and filed.round >= state.round:
             return
@@ -82,11 +84,11 @@ class Worker:
             raise RetryLaterError("it waits to be tried apart from the others that were interrupted", 1)
         async with self._suspect if is_suspect else nullcontext():
             with self._running.track_inprogress():
-                await self._investigate(ticket, state)
+                await self._investigate(ticket, stored)
 
-    async def _investigate(self, ticket: Ticket, state: IncidentState) -> None:
-        is_first = not state.started_at
-        state = await self._change(state, partial(_begin, ticket))
+    async def _investigate(self, ticket: Ticket, stored: Stored[IncidentState]) -> None:
+        is_first = not stored.value.started_at
+        state = await self._change(stored.value, partial(_begin, ticket), stored)
         if state.round != ticket.round:
             if not state.is_firing:
                 self._skipped.inc()
@@ -108,8 +110,7 @@ class Worker:
             incident=problem.incident, trial=state.trial, contract=problem.contract,
             report=report, tape=tape, round=state.round,
         )  # fmt: skip
-        kept = await self._bus.reports.update(state.id, lambda old: old if old and old.round >= filed.round else filed)
-        if kept is filed:
+        if await store_latest_round(self._bus.reports, state.id, filed):
             self._reports.labels(report.stop_reason).inc()
             self._seconds.observe(report.usage.seconds)
             log.info("report stored", stop_reason=report.stop_reason, seconds=report.usage.seconds)
@@ -153,9 +154,14 @@ class Worker:
             log.error("dead letter", reason=report.stop_detail)
         return report
 
-    async def _change(self, state: IncidentState, fields: Callable[[IncidentState], dict[str, Any]]) -> IncidentState:
+    async def _change(
+        self,
+        state: IncidentState,
+        fields: Callable[[IncidentState], dict[str, Any]],
+        last_seen: Stored[IncidentState] | None = None,
+    ) -> IncidentState:
         return await self._bus.incidents.update(
-            state.id, lambda found: (found or state).model_copy(update=fields(found or state))
+            state.id, lambda found: (found or state).model_copy(update=fields(found or state)), last_seen
         )
 
     async def _view(self, state: IncidentState) -> Incident:

@@ -14,6 +14,7 @@ from typing import Any
 import structlog
 import trustme
 from aiohttp import web
+from pydantic_core import PydanticSerializationError, to_json
 
 from alertbed_cluster.snapshot import loki_replay, metrics_replay
 from alertbed_cluster.snapshot.ages import KubectlAges
@@ -92,6 +93,13 @@ def _status_object(error: KubeError) -> Object:
     status = {"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure", "message": str(error)}
     details = {"details": error.details} if error.details else {}
     return status | {"reason": _REASONS.get(error.code, ""), "code": error.code} | details
+
+
+def _encoded(body: Object) -> bytes:
+    try:
+        return to_json(body)  # Three times as quick as the standard library.
+    except PydanticSerializationError:  # Half a surrogate pair can only be written as an escape.
+        return json.dumps(body).encode()
 
 
 def _text(body: Object | bytes) -> str:
@@ -218,7 +226,7 @@ class SnapshotServer:
         if grant and grant.clock and asked.ages:
             body = asked.ages.moved(body, now() - grant.clock)
         content_type = AGGREGATED if body.get("kind") == "APIGroupDiscoveryList" else "application/json"
-        return web.Response(body=json.dumps(body).encode(), status=code, headers={"Content-Type": content_type})
+        return web.Response(body=_encoded(body), status=code, headers={"Content-Type": content_type})
 
     async def _handle_metrics(self, request: web.Request) -> web.Response:
         grant, whole_path = self._grants.get(request.match_info["token"]), request.match_info["path"].lstrip("/")

@@ -50,6 +50,7 @@ class TokenConnection:
             timeout=aiohttp.ClientTimeout(total=REQUEST_TIMEOUT),
             trust_env=_may_have_proxy(self._server),
             read_bufsize=1 << 21,
+            cookie_jar=aiohttp.DummyCookieJar(),
         )
 
     async def get(self, path: str, query: Query, accept: str) -> aiohttp.ClientResponse:

@@ -37,7 +37,7 @@ def cluster_variables(access: AgentAccess, toolbox: Toolbox, folder: Path) -> di
     if access.kubeconfig:
         kubeconfig.touch(mode=0o600)
         kubeconfig.write_text(access.kubeconfig, encoding="utf-8")
-    cluster = replace(toolbox.cluster, kubeconfig=str(kubeconfig if access.kubeconfig else os.devnull))
+    cluster = replace(toolbox.cluster, kubeconfig=lambda: str(kubeconfig if access.kubeconfig else os.devnull))
     cluster = replace(cluster, prometheus=access.prometheus, loki=access.loki)
     # kubectl keeps what it discovers by host and port, which all snapshots share.
     return cluster.environment() | {"KUBECACHEDIR": str(folder / "cache")}

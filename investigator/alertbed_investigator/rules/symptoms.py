@@ -127,7 +127,11 @@ _MEANINGS = [
     ),
     (r"^panic:|segmentation fault|^[\w.]+(?:Error|Exception)\b|Exception in thread", CRASH),
 ]
-_PATTERNS = [(re.compile(pattern, re.I), meaning) for pattern, meaning in _MEANINGS]
+# A search of lower case is several times as quick as one that ignores case. Only a variable's name needs its own.
+_PATTERNS = [
+    (re.compile(pattern, re.I) if meaning is _UNSET else re.compile(pattern.lower()), meaning)
+    for pattern, meaning in _MEANINGS
+]
 
 
 @lru_cache(maxsize=4096)  # A log is read more than once, and its lines repeat.
@@ -135,8 +139,9 @@ def _symptom_in(line: str) -> Symptom | None:
     if _HARMLESS.search(line[:80]):
         return None
     without_level = _LEVEL.sub("", line)  # "FATAL" looks like the name of a variable.
+    lowered = without_level.lower()
     for pattern, meaning in _PATTERNS:
-        if found := pattern.search(without_level):
+        if found := pattern.search(without_level if meaning is _UNSET else lowered):
             return Symptom(meaning, line, found.groupdict().get("name") or "")
     return None
 

@@ -3,9 +3,10 @@
 import json
 import os
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from alertbed_core.bus.trials import ClusterAccess
@@ -19,7 +20,7 @@ class Cluster:
     """With no arguments, it is no cluster at all."""
 
     client: KubeClient | None = None
-    kubeconfig: str = os.devnull
+    kubeconfig: Callable[[], str] = lambda: os.devnull  # Gives its path. Most investigations never ask.
     is_our_own: bool = False  # The one that this process runs in.
     prometheus: str | None = None  # A trial's own, which wins over the settings'.
     loki: str | None = None  # Likewise.
@@ -31,7 +32,7 @@ class Cluster:
         """Keeps a tool's kubectl from falling back to the user's current context, or to the pod's cluster."""
         hidden = {} if self.is_our_own else {"KUBERNETES_SERVICE_HOST": ""}
         urls = {name: url for name, url in (("PROMETHEUS_URL", self.prometheus), ("LOKI_URL", self.loki)) if url}
-        return {"KUBECONFIG": self.kubeconfig, **hidden, **urls}
+        return {"KUBECONFIG": self.kubeconfig(), **hidden, **urls}
 
     @classmethod
     @asynccontextmanager
@@ -45,18 +46,17 @@ class Cluster:
                 json.dump({"apiVersion": "v1", "kind": "Config", "current-context": context or ""}, choice)
                 choice.flush()
                 source = kubeconfig.absolute()
-                yield cls(client, os.pathsep.join([choice.name, str(source)]), source=source, context=context)
+                yield cls(client, lambda: os.pathsep.join([choice.name, str(source)]), source=source, context=context)
 
     @classmethod
     @asynccontextmanager
     async def recorded(cls, access: ClusterAccess) -> AsyncIterator["Cluster"]:
-        with tempfile.TemporaryDirectory(prefix="alertbed-") as folder:
-            write_kubeconfig(Path(folder, "kubeconfig"), "cluster", access)
+        @cache
+        def kubeconfig() -> str:
+            path = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="alertbed-")), "kubeconfig")
+            write_kubeconfig(path, "cluster", access)
+            return str(path)
+
+        with ExitStack() as files:
             async with KubeClient.with_access(access) as client:
-                yield cls(
-                    client,
-                    str(Path(folder, "kubeconfig")),
-                    prometheus=access.prometheus,
-                    loki=access.loki,
-                    access=access,
-                )
+                yield cls(client, kubeconfig, prometheus=access.prometheus, loki=access.loki, access=access)

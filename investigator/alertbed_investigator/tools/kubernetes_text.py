@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-import yaml
-
 from alertbed_core.kube.api import Object, Table, dig, ref
 from alertbed_core.redaction import redact
+from alertbed_investigator.tools.yaml_text import yaml_text
 
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _BOOKKEEPING = {
     "allocatedResources",
     "containerID",
@@ -63,7 +61,7 @@ def object_text(obj: Object, part: str = "") -> str:
         dig(trimmed, "status", {}).pop("images", None)
     if part:
         trimmed = {part: dig(trimmed, part.strip("."))}
-    return str(yaml.dump(trimmed, Dumper=_DUMPER, sort_keys=False, width=1 << 20, allow_unicode=True))
+    return yaml_text(trimmed)
 
 
 def columns_text(rows: Sequence[Sequence[Any]]) -> str:
