@@ -164,3 +164,26 @@ def test_a_users_own_kubeconfig_is_never_replaced(tmp_path, snapshots):
     with pytest.raises(InputError, match="not replaced"):
         write_kubeconfig(tmp_path / "config", "snapshot", snapshots.grant(Snapshot(ZOO / "snapshot")))
     assert (tmp_path / "config").read_text() == "kind: Config"
+
+
+async def test_kinds_are_discovered_once_for_snapshots_that_list_the_same(snapshots):
+    shutil.copytree(ZOO / "snapshot", "other")
+    listings = [{"groupVersion": "v1", "resources": Snapshot(ZOO / "snapshot").discovery[0]["resources"][:3]}]
+    Path("other/discovery.json").write_text(json.dumps({"listings": listings}))
+    async with client_for(snapshots, ZOO) as first:
+        every = await first.resources()
+    snapshots.revoke(revoked := snapshots.grant(Snapshot(ZOO / "snapshot")))
+    async with (
+        KubeClient.with_access(revoked) as alike,
+        KubeClient.with_access(snapshots.grant(Snapshot(Path("other")))) as other,
+    ):
+        assert await alike.resources() == every
+        assert 0 < len(await other.resources()) <= 3
+
+
+async def test_half_a_surrogate_pair_is_served_as_it_is_stored(snapshots):
+    shutil.copytree(ZOO / "snapshot", "odd")
+    row = {"cells": [], "object": {"kind": "Namespace", "metadata": {"name": "zoo", "labels": {"half": "\ud83d"}}}}
+    Path("odd/objects/namespaces.json").write_text(json.dumps({"rows": [row]}))
+    async with KubeClient.with_access(snapshots.grant(Snapshot(Path("odd")))) as client:
+        assert await client.get("namespaces", "", "zoo") == row["object"]

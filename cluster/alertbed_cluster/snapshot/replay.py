@@ -83,7 +83,7 @@ class _Answer:
 
     def _find_resource(self) -> Resource:
         asked = self._question
-        resource = next((found for found in self._snapshot.index.resources if found.name == asked.resource), None)
+        resource = self._snapshot.resources.get(asked.resource)
         if resource and resource.version == asked.version:
             if (asked.namespace and not resource.namespaced) or (
                 asked.name and resource.namespaced > bool(asked.namespace)

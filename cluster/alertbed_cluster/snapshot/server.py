@@ -157,7 +157,12 @@ class SnapshotServer:
         url, index = f"{self._metrics_url}/{token}", snapshot.index
         urls = {"prometheus": url if index.has_metrics else None, "loki": url if index.has_log_streams else None}
         return ClusterAccess(
-            server=self.url, token=token, certificate_authority=self._authority, plain_server=self._plain_url, **urls
+            server=self.url,
+            token=token,
+            certificate_authority=self._authority,
+            plain_server=self._plain_url,
+            discovery_digest=snapshot.discovery_digest,
+            **urls,
         )
 
     def revoke(self, access: ClusterAccess) -> None:

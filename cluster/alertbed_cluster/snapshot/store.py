@@ -1,9 +1,11 @@
 """The snapshot folder. docs/snapshots.md describes its format."""
 
 import gzip
+import hashlib
 import json
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -12,6 +14,7 @@ from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError, model_validator
+from pydantic_core import from_json, to_json
 
 from alertbed_cluster.snapshot.log_streams import LogStreams
 from alertbed_cluster.snapshot.series import Metrics
@@ -91,7 +94,7 @@ def log_name(namespace: str, pod: str, container: str, previous: bool) -> str:
 
 
 def _table_file(folder: Path, resource: str) -> Path:
-    return folder / "objects" / f"{quote(resource, safe='')}.json"
+    return folder / f"objects/{quote(resource, safe='')}.json"
 
 
 def _log_file(folder: Path, name: str) -> Path:
@@ -109,17 +112,20 @@ def _exists(path: Path) -> bool:
 
 
 def _read(path: Path) -> str:
-    if path.is_file() or not _compressed(path).is_file():
+    if path.is_file() or not (compressed := _compressed(path)).is_file():
         return read_text(path)
     try:
-        return decode(gzip.decompress(_compressed(path).read_bytes()))
+        return decode(gzip.decompress(compressed.read_bytes()))
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{_compressed(path)}: cannot be decompressed: {error}") from None
+        raise InputError(f"{compressed}: cannot be decompressed: {error}") from None
 
 
 def _load(model: type[M], path: Path) -> M:
+    text = _read(path)
+    with suppress(ValueError):  # This parser shares equal strings, which are most of a table. The other tells more.
+        return model.model_validate(from_json(text))
     shown = path if path.is_file() else _compressed(path)
-    return validate(model, parse_json(_read(path), shown), in_file(shown))
+    return validate(model, parse_json(text, shown), in_file(shown))
 
 
 class Snapshot:
@@ -132,6 +138,10 @@ class Snapshot:
     @cached_property
     def index(self) -> Index:
         return read_stored(Index, self._folder / INDEX_FILE)
+
+    @cached_property
+    def resources(self) -> dict[str, Resource]:
+        return {resource.name: resource for resource in self.index.resources}
 
     @cached_property
     def discovery(self) -> list[Object]:
@@ -147,6 +157,10 @@ class Snapshot:
         return [{"groupVersion": version, "resources": entries} for version, entries in listings.items()]
 
     @cached_property
+    def discovery_digest(self) -> str:
+        return hashlib.blake2b(to_json(self.discovery), digest_size=16).hexdigest()
+
+    @cached_property
     def metrics(self) -> Metrics | None:
         return _load(Metrics, self._folder / _METRICS_FILE) if self.index.has_metrics else None
 
@@ -156,11 +170,16 @@ class Snapshot:
 
     def check(self) -> None:
         """Raises if a file is missing or damaged, which would otherwise be held against an investigator."""
-        _ = self.discovery, self.metrics, self.log_streams
-        for resource in self.index.resources:
-            if resource.name not in self.index.not_recorded and resource.name not in self.index.empty:
+        _ = self.discovery
+        # These are not kept, as a run checks all its cases before the first trial.
+        if self.index.has_metrics:
+            _load(Metrics, self._folder / _METRICS_FILE)
+        if self.index.has_log_streams:
+            _load(LogStreams, self._folder / _LOG_STREAMS_FILE)
+        for name, resource in self.resources.items():
+            if name not in self.index.not_recorded and name not in self.index.empty:
                 try:
-                    _TableOutline.model_validate_json(_read(_table_file(self._folder, resource.name)))
+                    _TableOutline.model_validate_json(_read(_table_file(self._folder, name)))
                 except ValidationError:
                     self.table(resource)  # Its error names the place and the cause.
 

@@ -20,6 +20,7 @@ class ClusterAccess(Data):
     loki: str | None = Field(default=None, repr=False)  # Its log streams, likewise.
     # The same API without TLS, for our own client on loopback: a handshake costs more than a trial's requests.
     plain_server: str | None = None
+    discovery_digest: str | None = None  # Equal for snapshots that list the same kinds, so a worker asks only once.
 
 
 class TrialBrief(Versioned):

@@ -58,8 +58,8 @@ class Resource(Data):
 
     def answers_to(self, spelling: str) -> bool:
         name, _, group = spelling.strip().lower().partition(".")
-        in_group = group in ("", self.group, f"{self.version}.{self.group}")
-        return in_group and name in (self.plural, self.kind.lower(), *self.short_names)
+        is_named = name == self.plural or name == self.kind.lower() or name in self.short_names
+        return is_named and group in ("", self.group, f"{self.version}.{self.group}")
 
     def path(self, namespace: str = "", name: str = "") -> str:
         parts = ["apis" if self.group else "api", self.api_version]

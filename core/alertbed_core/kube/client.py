@@ -6,7 +6,7 @@ It reads raw JSON: the library's models block the loop, and fail a whole list ov
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from types import TracebackType
@@ -49,20 +49,16 @@ def _parsed(raw: bytes, path: str) -> Object:
     return found
 
 
-class _Kinds:
-    """Those under one of the API's two roots."""
-
-    def __init__(self, listings: list[Object]) -> None:
-        self.listings = listings
-        self.resources = listable(listings)
+@dataclass
+class _Discovered:
+    listings: list[Object] = field(default_factory=list)
+    resources: list[Resource] = field(default_factory=list)
 
 
-@lru_cache(maxsize=4)  # Each trial has a client of its own, and snapshots of one cluster list the same kinds.
-def _read_index(raw: bytes, path: str) -> tuple[Object, _Kinds | None]:
-    """The kinds too, if it holds them."""
-    index = _parsed(raw, path)
-    is_aggregated = index.get("kind") == "APIGroupDiscoveryList"
-    return index, _Kinds(from_aggregated(dig(index, "items", []))) if is_aggregated else None
+@lru_cache(maxsize=16)
+def _discovered_for(digest: str) -> _Discovered:
+    """Each trial has a client of its own. The first for a digest fills this in for the others."""
+    return _Discovered()
 
 
 class KubeClient:
@@ -72,13 +68,15 @@ class KubeClient:
         self._renewing = asyncio.Lock()
         self._renewals = 0
         self._renewal_failure = ""
-        self._listings: list[Object] = []
-        self._resources: list[Resource] = []
+        self._discovered = _Discovered()
         self._discovering = asyncio.Lock()
 
     @classmethod
     def with_access(cls, access: ClusterAccess) -> Self:
-        return cls(TokenConnection(access))
+        client = cls(TokenConnection(access))
+        if access.discovery_digest:
+            client._discovered = _discovered_for(access.discovery_digest)
+        return client
 
     @classmethod
     async def from_kubeconfig(cls, path: Path, context: str | None = None) -> Self:
@@ -154,25 +152,24 @@ class KubeClient:
     async def discovery(self) -> list[Object]:
         """An APIResourceList for each group version: core kinds first, and preferred versions before others."""
         async with self._discovering:
-            if not self._listings:
-                core, named = await self._discover("/api"), await self._discover("/apis")
-                self._listings, self._resources = core.listings + named.listings, core.resources + named.resources
-        return self._listings
+            if not (known := self._discovered).listings:
+                listings = [*await self._discover("/api"), *await self._discover("/apis")]
+                known.listings, known.resources = listings, listable(listings)
+        return known.listings
 
     def forget_discovery(self) -> None:
         """For a client that lives long enough to see new kinds installed."""
-        self._listings = []
+        self._discovered.listings = []
 
     async def resources(self) -> list[Resource]:
         """Every kind that can be listed, in its preferred version, core kinds first."""
         await self.discovery()
-        return self._resources
+        return self._discovered.resources
 
-    async def _discover(self, root: str) -> _Kinds:
-        raw = await self.read(root, accept=f"{AGGREGATED},application/json")
-        index, kinds = _read_index(raw, root)
-        if kinds:
-            return kinds
+    async def _discover(self, root: str) -> list[Object]:
+        index = await self.read_json(root, accept=f"{AGGREGATED},application/json")
+        if index.get("kind") == "APIGroupDiscoveryList":
+            return from_aggregated(dig(index, "items", []))
         versions = index.get("versions") or dict.fromkeys(
             version["groupVersion"]
             for group in dig(index, "groups", [])
@@ -188,7 +185,7 @@ class KubeClient:
                 return None  # One broken extension server must not hide every other kind.
             return {"groupVersion": version, "resources": dig(listing, "resources", [])}
 
-        return _Kinds([listing for listing in await map_bounded(read_group, versions, 8) if listing])
+        return [listing for listing in await map_bounded(read_group, versions, 8) if listing]
 
     async def resource(self, kind: str) -> Resource:
         resources = await self.resources()

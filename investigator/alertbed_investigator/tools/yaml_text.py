@@ -13,7 +13,7 @@ _SEQUENCE = yaml.SequenceStartEvent(None, None, True, flow_style=False), yaml.Se
 
 def _scalar(value: Any) -> yaml.ScalarEvent:
     node = yaml.representer.SafeRepresenter().represent_data(value)
-    tag_if_bare = yaml.resolver.Resolver().resolve(yaml.ScalarNode, node.value, (True, False))
+    tag_if_bare = yaml.resolver.Resolver().resolve(yaml.ScalarNode, node.value, (True, False))  # type: ignore[no-untyped-call]
     return yaml.ScalarEvent(None, node.tag, (node.tag == tag_if_bare, isinstance(value, str)), node.value)
 
 
