@@ -76,7 +76,7 @@ class Worker:
             raise RetryLaterError("its incident is not to be seen yet", 1)
         if stored is None or (state := stored.value).round != ticket.round:
             return
-        if state.started_at and (filed := await self._bus.reports.get(state.id)) and filed.round >= state.round:
+        if state.started_at and await self._has_report(state):
             return
         # One incident that kills its worker interrupts all its neighbours. Apart, only that one goes on dying.
         is_suspect = state.attempts - state.failures >= INNOCENT_INTERRUPTIONS
@@ -85,6 +85,10 @@ class Worker:
         async with self._suspect if is_suspect else nullcontext():
             with self._running.track_inprogress():
                 await self._investigate(ticket, stored)
+
+    async def _has_report(self, state: IncidentState) -> bool:
+        filed = await self._bus.reports.get(state.id)
+        return filed is not None and filed.round >= state.round
 
     async def _investigate(self, ticket: Ticket, stored: Stored[IncidentState]) -> None:
         is_first = not stored.value.started_at
@@ -134,6 +138,8 @@ class Worker:
                     await self._change(state, lambda found: {"attempts": found.attempts - 1, "spent": usage})
             raise
         except InvestigationError as failure:
+            if await self._has_report(state):  # As after a pause, which also makes a failure likely.
+                raise RetryLaterError("another worker has reported on it", 0) from None
             detail = str(failure)
             state = await self._change(
                 state, lambda found: {"failures": found.failures + 1, "last_error": detail, "spent": usage}

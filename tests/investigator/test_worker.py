@@ -106,6 +106,21 @@ async def test_what_cannot_succeed_is_a_dead_letter_with_a_verdict(pipeline, scr
     assert "no route" in verdict.reason
 
 
+async def test_a_late_failure_makes_no_dead_letter_of_an_incident_that_has_its_report(pipeline, bus, script):
+    async def fail_once_overtaken():
+        await bus.tickets.offer("again", Ticket(incident=script.problems[0].incident.id, round=0))
+        await eventually(bus.reports.count)
+        raise OSError("woke up too late")
+
+    script.steps = [fail_once_overtaken]
+    await pipeline.start("receiver", "investigator", max_attempts=1)
+    await pipeline.send(body(alert()))
+    await eventually(bus.reports.count)
+    await pipeline.drained(bus.tickets)
+
+    assert (len(script.problems), await bus.dead_letters.count()) == (2, 0)
+
+
 async def test_a_report_that_breaks_the_grader_still_gets_a_verdict(pipeline, script, monkeypatch):
     monkeypatch.setattr("alertbed_grader.grading.own_words", lambda _: 1 / 0)
     await pipeline.start("receiver", "investigator", "grader", cases=[CASES / "cart-memory-limit"])
