@@ -2,11 +2,12 @@
 
 import asyncio
 import json
+import os
 from asyncio.subprocess import Process
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from alertbed_core.errors import BedError
 from alertbed_core.processes import child_process, last_lines
@@ -20,6 +21,7 @@ _JETSTREAM = {"store_dir": ".", "max_file_store": 1 << 50}
 
 class NatsServer:
     process: Process  # The latest one.
+    _variables: ClassVar[dict[str, str]] = {}  # The user's own win.
 
     def __init__(
         self, name: str, binary: Path, folder: Path, config: dict[str, Any], pass_fds: Sequence[int] = ()
@@ -44,7 +46,8 @@ class NatsServer:
         # After a death, the log still says why.
         with self._log.open("wb" if self.port < 0 else "ab") as output:
             options = {"cwd": self._folder, "stdout": output, "stderr": output, "pass_fds": self._pass_fds}
-            async with child_process(self._binary, "-c", "server.conf", **options) as process:
+            variables = self._variables | dict(os.environ)
+            async with child_process(self._binary, "-c", "server.conf", env=variables, **options) as process:
                 try:
                     async with asyncio.timeout(START_SECONDS):
                         self.port = await until(lambda: self._announced_port(process), interval=0.02)

@@ -8,7 +8,7 @@ import shutil
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, ClassVar
 
 import structlog
 
@@ -77,6 +77,9 @@ async def _lock_or_url(data: DataFolder, lock: IO[str]) -> str | None:
 
 
 class _PrivateServer(NatsServer):
+    # One core serves a bed, and on more Go spends a fifth of its time waking threads that find nothing to do.
+    _variables: ClassVar[dict[str, str]] = {"GOMAXPROCS": "1"}
+
     def __init__(self, binary: Path, data: DataFolder, lock: IO[str]) -> None:
         self._token = secrets.token_hex(16)  # Other users of this machine can reach a loopback port too.
         # The server holds the lock too, so a new one cannot start while an orphaned one is stopping.
