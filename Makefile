@@ -28,7 +28,7 @@ test-corpus: .venv/.installed-dev
 	@scripts/need $(LAB_PROGRAMS) openssl:openssl
 	$(BIN)/pytest -m corpus -n 3 --dist worksteal $(ARGS)
 
-## The full-size soaks, and the real HolmesGPT on a snapshot. Takes about an hour.
+## The full-size soaks, and the real HolmesGPT on a snapshot. Takes about an hour and a half.
 HOLMES ?= .venv/holmesgpt/bin/holmes
 test-long: .venv/.installed-dev $(HOLMES)
 	@scripts/need prometheus-alertmanager:prometheus-alertmanager
