@@ -77,7 +77,7 @@ async def _lock_or_url(data: DataFolder, lock: IO[str]) -> str | None:
 
 
 class _PrivateServer(NatsServer):
-    # One core serves a bed, and on more Go spends a fifth of its time waking threads that find nothing to do.
+    # One core serves a bed, and NATS then takes about a fifth less CPU for a run.
     _variables: ClassVar[dict[str, str]] = {"GOMAXPROCS": "1"}
 
     def __init__(self, binary: Path, data: DataFolder, lock: IO[str]) -> None:

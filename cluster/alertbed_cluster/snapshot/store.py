@@ -1,7 +1,6 @@
 """The snapshot folder. docs/snapshots.md describes its format."""
 
 import gzip
-import hashlib
 import json
 import zlib
 from collections.abc import Iterator
@@ -14,10 +13,11 @@ from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError, model_validator
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from alertbed_cluster.snapshot.log_streams import LogStreams
 from alertbed_cluster.snapshot.series import Metrics
+from alertbed_core.alerts import digest
 from alertbed_core.errors import InputError
 from alertbed_core.files import decode, in_file, parse_json, read_stored, read_text, validate
 from alertbed_core.kube.api import Object, Resource, Table
@@ -79,7 +79,7 @@ class _Discovery(Data):
 
 class _RowOutline(Data):
     cells: list[Any]
-    object: Data  # Any object. Its fields are skipped, which is three times as quick as reading them.
+    object: Data  # Any object. Its fields are skipped, which is quicker than reading them.
 
 
 class _TableOutline(Data):
@@ -158,7 +158,7 @@ class Snapshot:
 
     @cached_property
     def discovery_digest(self) -> str:
-        return hashlib.blake2b(to_json(self.discovery), digest_size=16).hexdigest()
+        return digest(self.discovery)
 
     @cached_property
     def metrics(self) -> Metrics | None:
