@@ -15,6 +15,7 @@ from alertbed_investigator.rules.investigator import investigate_by_rules
 from alertbed_investigator.rules.starts import leads_from
 from alertbed_investigator.rules.symptoms import last_symptom, latest_lines
 from alertbed_investigator.rules.wording import of_symptom
+from alertbed_investigator.tools.cluster import Cluster
 from alertbed_investigator.tools.toolbox import Toolbox
 from tests.support.alerts import body, problem
 from tests.support.evidence import kubernetes_toolbox, toolbox_for
@@ -203,7 +204,16 @@ async def test_a_log_that_is_read_during_a_restart_is_read_again(snapshots, monk
 
     monkeypatch.setattr(KubeClient, "logs", logs)
     async with toolbox_for(snapshots, ZOO) as toolbox:
+        toolbox.cluster = Cluster(is_our_own=True)
         report = await investigate(investigate_by_rules, about(deployment="ibis"), toolbox, timedelta(minutes=1))
 
     assert reads[1].startswith("unable to retrieve container logs")
     assert report.diagnosis.cause == "dns_failure"
+
+
+async def test_a_log_that_a_snapshot_lacks_is_not_waited_for(snapshots):
+    asked = about(namespace="shop", deployment="sessions")
+    async with toolbox_for(snapshots, CASES / "sessions-directive") as toolbox:
+        report = await investigate(investigate_by_rules, asked, toolbox, timedelta(minutes=1))
+
+    assert [call.status for call in report.transcript if call.tool == "k8s_logs"] == ["ok", "not_found"]

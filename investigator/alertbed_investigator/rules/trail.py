@@ -140,7 +140,8 @@ async def _follow_container(
 
 async def _logs(evidence: Evidence, pod: ObjectRef, status: Object) -> AsyncIterator[ToolCall]:
     """A container that has only just restarted has not yet said what is wrong, and its last log may be gone."""
-    for pause in (*_RESTART_PAUSES, 0):
+    pauses = _RESTART_PAUSES if evidence.toolbox.cluster.is_live else ()  # A recording does not change.
+    for pause in (*pauses, 0):
         yield (current := await read_log(evidence, pod, status["name"]))
         if not status["restartCount"]:
             return

@@ -28,6 +28,10 @@ class Cluster:
     source: Path | None = None  # If it is live, the user's kubeconfig and its context.
     context: str | None = None
 
+    @property
+    def is_live(self) -> bool:
+        return self.is_our_own or self.source is not None
+
     def environment(self) -> dict[str, str]:
         """Keeps a tool's kubectl from falling back to the user's current context, or to the pod's cluster."""
         hidden = {} if self.is_our_own else {"KUBERNETES_SERVICE_HOST": ""}
