@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import itertools
 import json
+import weakref
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,9 @@ from alertbed_investigator.llm.loop import LlmInvestigator
 from alertbed_investigator.tools.tool import Tool
 from alertbed_investigator.tools.toolbox import Toolbox
 from tests.support.alerts import alert, body, pod, problem
+from tests.support.evidence import toolbox_for
 from tests.support.model import answer, calls, hang, scripted_model
+from tests.support.paths import CASES
 
 PRICES = {"openai/scripted": {"input": 10, "output": 100}}  # A scripted call then costs two cents.
 
@@ -146,3 +150,17 @@ async def test_a_mistake_in_a_prompt_shows_before_any_request(play, name, text, 
     Path(name).write_text(text)
     with pytest.raises(InputError, match=message):
         await play(answer(), prompts=".")
+
+
+async def test_evidence_is_freed_without_the_collector_of_cycles(snapshots, request):
+    freed = asyncio.Event()
+    async with scripted_model(answer()) as model:
+        investigator = LlmInvestigator(Settings(model="openai/scripted", api_base=model.url))
+        request.addfinalizer(gc.enable)
+        gc.disable()
+        async with toolbox_for(snapshots, CASES / "cart-memory-limit") as toolbox:
+            await investigator(problem(), toolbox)
+    assert toolbox.transcript[-1].status == "not_found"  # An error's traceback easily makes a cycle.
+    weakref.finalize(toolbox, freed.set)
+    del toolbox
+    await asyncio.wait_for(freed.wait(), 10)

@@ -21,15 +21,15 @@ _SHORTEST_NOTE = 200
 _LONGEST_HISTORY = 100_000
 _LONGEST_BACKGROUND = 100_000
 
+# Passed to each call: kept here, it would make a cycle with the investigation, and its evidence would be freed late.
+Shorten = Callable[[ToolCall], Awaitable[str]]
+
 
 class Conversation:
-    def __init__(
-        self, problem: Problem, toolbox: Toolbox, prompts: Prompts, shorten: Callable[[ToolCall], Awaitable[str]]
-    ) -> None:
+    def __init__(self, problem: Problem, toolbox: Toolbox, prompts: Prompts) -> None:
         self._problem = problem
         self._toolbox = toolbox
         self._prompts = prompts
-        self._shorten = shorten
         self._alerts = alerts_text(problem.incident)
         self._system: dict[bool, str] = {}
         self._messages: list[Message] = []
@@ -57,8 +57,8 @@ class Conversation:
     def has_begun(self) -> bool:
         return bool(self._messages)
 
-    async def begin(self) -> None:
-        evidence = "\n".join(await all_of(*map(self._take_in, self._toolbox.transcript)))
+    async def begin(self, shorten: Shorten) -> None:
+        evidence = "\n".join(await all_of(*(self._take_in(call, shorten) for call in self._toolbox.transcript)))
         request = self._problem.request
         text = self._prompts.render(
             "question" if request.question else "incident",
@@ -70,13 +70,13 @@ class Conversation:
         )
         self._messages += as_messages(earlier_turns(request.history, _LONGEST_HISTORY), text)
 
-    async def _take_in(self, call: ToolCall) -> str:
+    async def _take_in(self, call: ToolCall, shorten: Shorten) -> str:
         self.calls[call.id] = call
         if call.status != "unavailable":  # That one is worth asking again.
             self._asked[_question(call.tool, call.arguments)] = call
-        return result_text(call, await self._shorten(call))
+        return result_text(call, await shorten(call))
 
-    async def answer_requests(self, reply: Reply, requests: list[Request], allowed: int) -> bool:
+    async def answer_requests(self, reply: Reply, requests: list[Request], allowed: int, shorten: Shorten) -> bool:
         """Runs the tools side by side. Returns whether anything new was asked."""
         known = {index: self._asked.get(_question(r.name, r.arguments)) for index, r in enumerate(requests)}
         new = [index for index, earlier in known.items() if not earlier]
@@ -88,7 +88,7 @@ class Conversation:
                 return "Not run: no tool calls are left. Conclude now."
             call = await self._toolbox.call(requests[index].name, requests[index].arguments)
             self.calls.setdefault(requests[index].id or call.id, call)
-            return await self._take_in(call)
+            return await self._take_in(call, shorten)
 
         results = await all_of(*map(result, known))
         self._messages += _exchange(reply, requests, results)

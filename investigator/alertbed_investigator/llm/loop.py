@@ -59,7 +59,7 @@ class _Investigation:
         self._model = shared.model
         self._problem = problem
         self._toolbox = toolbox
-        self._talk = Conversation(problem, toolbox, shared.prompts, self._shorten)
+        self._talk = Conversation(problem, toolbox, shared.prompts)
         conclusion_tokens = estimate_tokens(self._talk.conclusion("", 0)) + _NOTES_BYTES[0] // BYTES_PER_TOKEN
         self._budget = Budget(shared.settings, self._model, shared.wallet, toolbox, conclusion_tokens)
         self._asker = Asker(self._model, shared.settings, toolbox)
@@ -128,7 +128,7 @@ class _Investigation:
         if not self._talk.has_begun:
             if not self._problem.request.question:
                 await read_first_evidence(self._problem.incident, self._toolbox)
-            await self._talk.begin()
+            await self._talk.begin(self._shorten)
         tools = list(self._toolbox.tools.values())
         while self._idle_steps < _IDLE_STEPS:
             size = estimate_tokens([self._talk.messages(Features(False, True)), tool_schemas(tools)])
@@ -142,9 +142,9 @@ class _Investigation:
                 requests = [] if answer.is_a_report else written_requests(answer.text, self._toolbox.tools)
                 if not requests:
                     return answer
-            if not self._budget.tool_calls_left:
+            if not (allowed := self._budget.tool_calls_left):
                 return "max_tool_calls is reached"
-            asked_anything_new = await self._talk.answer_requests(reply, requests, self._budget.tool_calls_left)
+            asked_anything_new = await self._talk.answer_requests(reply, requests, allowed, self._shorten)
             self._idle_steps = 0 if asked_anything_new else self._idle_steps + 1
         return "the same tool calls were made again and again"
 

@@ -139,10 +139,10 @@ class KubernetesTools:
                 try:
                     parts.append(f"{heading}\n{await read(ref(found).name, name)}")
                 except KubeError as error:
-                    errors.append(error)
+                    errors.append(error.with_traceback(None))  # A cycle through this frame would keep the logs.
                     parts.append(f"{heading}\nCannot be read: {error}")
         if len(errors) == len(parts):
-            raise errors[-1] if errors else ToolError(f"{pod} has no pods, so there are no logs.", "not_found")
+            raise errors.pop() if errors else ToolError(f"{pod} has no pods, so there are no logs.", "not_found")
         is_empty = all(part.partition("\n")[2] == _NO_LINES for part in parts)
         if len(pods) > MAX_PODS_LOGGED:
             parts.append(f"These are {MAX_PODS_LOGGED} of {len(pods)} pods, the sickest first.")
