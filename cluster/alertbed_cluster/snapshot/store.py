@@ -111,21 +111,27 @@ def _exists(path: Path) -> bool:
     return path.is_file() or _compressed(path).is_file()
 
 
-def _read(path: Path) -> str:
-    if path.is_file() or not (compressed := _compressed(path)).is_file():
-        return read_text(path)
+def _stored_as(path: Path) -> Path:
+    return path if path.is_file() or not (compressed := _compressed(path)).is_file() else compressed
+
+
+def _bytes_of(path: Path) -> bytes:
+    stored = _stored_as(path)
     try:
-        return decode(gzip.decompress(compressed.read_bytes()))
+        return stored.read_bytes() if stored == path else gzip.decompress(stored.read_bytes())
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{compressed}: cannot be decompressed: {error}") from None
+        cause = getattr(error, "strerror", None) or f"cannot be decompressed: {error}"
+        raise InputError(f"{stored}: {cause}") from None
+
+
+def _read(path: Path) -> str:
+    return read_text(path) if _stored_as(path) == path else decode(_bytes_of(path))
 
 
 def _load(model: type[M], path: Path) -> M:
-    text = _read(path)
     with suppress(ValueError):  # This parser shares equal strings, which are most of a table. The other tells more.
-        return model.model_validate(from_json(text))
-    shown = path if path.is_file() else _compressed(path)
-    return validate(model, parse_json(text, shown), in_file(shown))
+        return model.model_validate(from_json(_bytes_of(path)))
+    return validate(model, parse_json(_read(path), _stored_as(path)), in_file(_stored_as(path)))
 
 
 class Snapshot:
@@ -179,7 +185,7 @@ class Snapshot:
         for name, resource in self.resources.items():
             if name not in self.index.not_recorded and name not in self.index.empty:
                 try:
-                    _TableOutline.model_validate_json(_read(_table_file(self._folder, name)))
+                    _TableOutline.model_validate_json(_bytes_of(_table_file(self._folder, name)))
                 except ValidationError:
                     self.table(resource)  # Its error names the place and the cause.
 

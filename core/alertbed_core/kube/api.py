@@ -56,10 +56,11 @@ class Resource(Data):
     def name(self) -> str:
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
-    def answers_to(self, spelling: str) -> bool:
-        name, _, group = spelling.strip().lower().partition(".")
-        is_named = name == self.plural or name == self.kind.lower() or name in self.short_names
-        return is_named and group in ("", self.group, f"{self.version}.{self.group}")
+    def spellings(self) -> list[str]:
+        """What kubectl takes for it, in lower case and with no dot at the end."""
+        groups = ("", self.group, f"{self.version}.{self.group}")
+        names = (self.plural, self.kind.lower(), *self.short_names)
+        return [f"{name}.{group}".removesuffix(".") for name in names for group in groups]
 
     def path(self, namespace: str = "", name: str = "") -> str:
         parts = ["apis" if self.group else "api", self.api_version]

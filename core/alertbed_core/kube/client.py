@@ -53,6 +53,7 @@ def _parsed(raw: bytes, path: str) -> Object:
 class _Discovered:
     listings: list[Object] = field(default_factory=list)
     resources: list[Resource] = field(default_factory=list)
+    by_spelling: dict[str, Resource] = field(default_factory=dict)
 
 
 @lru_cache(maxsize=16)
@@ -155,6 +156,8 @@ class KubeClient:
             if not (known := self._discovered).listings:
                 listings = [*await self._discover("/api"), *await self._discover("/apis")]
                 known.listings, known.resources = listings, listable(listings)
+                # Where kinds share a name, the first has it.
+                known.by_spelling = {name: one for one in reversed(known.resources) for name in one.spellings()}
         return known.listings
 
     def forget_discovery(self) -> None:
@@ -189,9 +192,8 @@ class KubeClient:
 
     async def resource(self, kind: str) -> Resource:
         resources = await self.resources()
-        for resource in resources:
-            if resource.answers_to(kind):
-                return resource
+        if resource := self._discovered.by_spelling.get(kind.strip().lower().removesuffix(".")):
+            return resource
         raise KubeError(404, f"the cluster has no kind {kind!r}. {suggestion(kind, [r.kind for r in resources])}")
 
     async def get(self, kind: str, namespace: str, name: str) -> Object:

@@ -13,13 +13,11 @@ _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 def redact(value: Any) -> Any:
     """A copy of any JSON value without its secrets."""
+    if isinstance(value, dict):
+        return _redact_fields(value)
     if isinstance(value, str):
         return redact_text(value)
-    if isinstance(value, list):
-        return _redact_list(value)
-    if isinstance(value, dict):
-        return {key: _redact_field(value, key) for key in value}
-    return value
+    return _redact_list(value) if isinstance(value, list) else value
 
 
 def _is_flag(item: Any) -> bool:
@@ -44,23 +42,24 @@ def _redact_argument(before: str, argument: str) -> str:
     return argument if start is None else argument[:start] + REDACTED
 
 
-def _redact_field(parent: dict[str, Any], key: str) -> Any:
-    value = parent[key]
-    if isinstance(value, str):
-        name = str(parent.get("name", "")) if key == "value" else str(key)
-        if key == _LAST_APPLIED and value:
-            return REDACTED
-        return _redact_short(name, value) if len(name) + len(value) <= SHORT else _redact_named(name, value)
-    if key in ("data", "stringData") and parent.get("kind") == "Secret" and isinstance(value, dict):
-        # That a value is empty gives nothing away, and can be the fault.
-        return {name: REDACTED if secret else secret for name, secret in value.items()}
-    if key == "args" and isinstance(value, list) and isinstance(command := parent.get("command"), list) and command:
-        return _redact_list(value, program=str(command[0])[-80:])
-    return redact(value)
+def _redact_fields(parent: dict[str, Any]) -> dict[str, Any]:
+    clean = dict(parent)
+    for key, value in parent.items():
+        if isinstance(value, str):
+            name = str(parent.get("name", "") if key == "value" else key)
+            clean[key] = (_redact_short if len(name) + len(value) <= SHORT else _redact_named)(name, value)
+        elif isinstance(value, dict):
+            is_secret = key in ("data", "stringData") and parent.get("kind") == "Secret"
+            # That a value is empty gives nothing away, and can be the fault.
+            clean[key] = {name: one and REDACTED for name, one in value.items()} if is_secret else _redact_fields(value)
+        elif isinstance(value, list):
+            command = parent.get("command") if key == "args" else None
+            clean[key] = _redact_list(value, str(command[0])[-80:] if command and isinstance(command, list) else "")
+    return clean
 
 
 def _redact_named(name: str, value: str) -> str:
-    return REDACTED if value and is_secret_field(name, value) else redact_text(value)
+    return REDACTED if value and (name == _LAST_APPLIED or is_secret_field(name, value)) else redact_text(value)
 
 
 _redact_short = lru_cache(maxsize=4096)(_redact_named)
