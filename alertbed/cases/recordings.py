@@ -17,12 +17,13 @@ from alertbed_core.errors import InputError
 from alertbed_core.files import parse_json, read_stored, read_text
 from alertbed_core.matchers import matches
 from alertbed_core.mocks import Mocks
+from alertbed_core.problem import Incident
 from alertbed_core.reports import ToolCall
 from alertbed_core.schema import now
 from alertbed_core.settings import Settings
 from alertbed_core.toolsets import Runbook, Toolsets, read_toolsets
 from alertbed_receiver.bodies import Body, NotAlertsError, parse_body
-from alertbed_receiver.placement import Folding, Place
+from alertbed_receiver.placement import Folding
 
 Evidence = Literal["snapshot", "cassette", "mock", "live", "no"]
 
@@ -128,14 +129,12 @@ class Recording:
         firing = [alert for alert in self.body.alerts if alert.status == "firing"]
         return next((alert for alert in firing if matches(self.match or {}, alert.labels)), firing[0])
 
-    def graded_place(self, settings: Settings) -> Place:
-        return next(place for alert, place in Folding(settings).place(self.body) if alert.id == self.graded.id)
-
-    def graded_alerts(self, settings: Settings) -> list[Alert]:
-        """Those that the receiver files with the graded one. Nobody would read the reports on a cascade's others."""
-        keys = [(alert, place.key) for alert, place in Folding(settings).place(self.body)]
-        graded = next(key for alert, key in keys if alert.id == self.graded.id)
-        return [alert for alert, key in keys if key == graded]
+    def graded_incident(self, settings: Settings, incident_id: str = "") -> Incident:
+        """The graded alert, with those that the receiver files with it. Nobody would read a cascade's other reports."""
+        placed = list(Folding(settings).place(self.body))
+        graded = next(place for alert, place in placed if alert.id == self.graded.id)
+        alerts = [alert for alert, place in placed if place.key == graded.key]
+        return Incident(id=incident_id, subject=graded.subject, alerts=alerts)
 
     @property
     def evidence(self) -> Evidence:

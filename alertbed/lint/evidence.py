@@ -129,7 +129,7 @@ class Evidence:
         """Those of the graded incident, each with its position. A cascade's others go to other investigations."""
         if not self.recording or self.case.request.question:
             return []
-        shown = {alert.id for alert in self.recording.graded_alerts(self.settings)}
+        shown = {alert.id for alert in self.recording.graded_incident(self.settings).alerts}
         return [(at, alert) for at, alert in enumerate(self.recording.body.alerts) if alert.id in shown]
 
     def alert_place(self, at: int, *keys: str) -> tuple[str, str]:

@@ -18,7 +18,7 @@ from alertbed_cluster.snapshot.server import SnapshotServer
 from alertbed_cluster.snapshot.store import Snapshot
 from alertbed_core.kube.api import KubeError
 from alertbed_core.kube.client import KubeClient
-from alertbed_core.problem import Incident, Problem
+from alertbed_core.problem import Problem
 from alertbed_core.redaction import redact_text
 from alertbed_core.schema import suggestion
 from alertbed_grader.items import holds, quoted
@@ -42,8 +42,7 @@ def _problem(evidence: Evidence, snapshot: Snapshot) -> Problem:
     """With a trial's clock and alerts, since a step's times count from those."""
     clock, settings = evidence.case.file.mocked_date or snapshot.index.recorded_at, evidence.settings
     recording = evidence.recording or Recording(Body("", [carrier_alert(clock)]))
-    subject, alerts = recording.graded_place(settings).subject, recording.graded_alerts(settings)
-    return Problem(incident=Incident(id="proof", subject=subject, alerts=alerts), clock=clock)
+    return Problem(incident=recording.graded_incident(settings, "proof"), clock=clock)
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import aiohttp
+from nats.js.api import ClusterInfo
 
 from alertbed.services.nats_cluster import process_of_node
 from alertbed.services.nats_server import NATS
@@ -156,17 +157,18 @@ class Chaos:
 
     async def _leader_once_whole(self, stream: Stream[Any]) -> str | None:
         """None on a single server. To hit a node while a replica is behind would be two failures, not one."""
+
+        async def once_whole() -> ClusterInfo | None:
+            cluster = (await patiently(lambda: stream.js.stream_info(stream.name))).cluster or ClusterInfo()
+            is_whole = not cluster.replicas or (cluster.leader and all(one.current for one in cluster.replicas))
+            return cluster if is_whole else None
+
         try:
             async with asyncio.timeout(_RECOVERY_SECONDS):
-                while True:
-                    cluster = (await patiently(lambda: stream.js.stream_info(stream.name))).cluster
-                    if not (cluster and cluster.replicas):
-                        return None
-                    if cluster.leader and all(replica.current for replica in cluster.replicas):
-                        return process_of_node(cluster.leader)
-                    await asyncio.sleep(0.2)
+                cluster = await until(once_whole, interval=0.2)
         except TimeoutError:
             raise BedError(f"The replicas of {stream.name} did not catch up in {_RECOVERY_SECONDS} s.") from None
+        return process_of_node(cluster.leader) if cluster.leader and cluster.replicas else None
 
     async def _kill_service(self, planned: PlannedKill, http: aiohttp.ClientSession) -> None:
         async def try_the_next_copy() -> int:

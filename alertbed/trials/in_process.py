@@ -15,7 +15,7 @@ from alertbed_core.bus.messages import FiledReport
 from alertbed_core.bus.trials import TrialBrief
 from alertbed_core.cassettes import Tape
 from alertbed_core.errors import InputError, RetryLaterError
-from alertbed_core.problem import Incident, Problem
+from alertbed_core.problem import Problem
 from alertbed_core.reports import Report, Usage
 from alertbed_core.settings import Settings
 from alertbed_core.trial_setup import TrialSetup
@@ -35,14 +35,13 @@ class InProcess:
 
     def problem(self, plan: TrialPlan, brief: TrialBrief) -> Problem:
         """As the receiver and a worker would make it."""
-        recording, settings = plan.recording, self.settings
-        subject = recording.graded_place(settings).subject
-        alerts = sorted((a.redacted() for a in recording.graded_alerts(settings)), key=lambda a: a.status != "firing")
+        incident = plan.recording.graded_incident(self.settings, secrets.token_hex(8))
+        incident.alerts = sorted((alert.redacted() for alert in incident.alerts), key=lambda a: a.status != "firing")
         return Problem(
-            incident=Incident(id=secrets.token_hex(8), subject=subject, alerts=alerts),
+            incident=incident,
             request=brief.request,
             contract=brief.contract,
-            vocabulary=settings.vocabulary,
+            vocabulary=self.settings.vocabulary,
             clock=brief.clock,
         )
 

@@ -66,7 +66,8 @@ class Pipeline:
     async def investigate(self, plan: TrialPlan, brief: TrialBrief) -> tuple[FiledReport, Verdict | None]:
         bus, recording, label = self._bus, plan.recording, secrets.token_hex(8)
         graded = _in_trial(recording.graded, label)
-        alerts = [in_webhook_form(_in_trial(alert, label)) for alert in recording.graded_alerts(self._settings)]
+        incident = recording.graded_incident(self._settings)
+        alerts = [in_webhook_form(_in_trial(alert, label)) for alert in incident.alerts]
         trial, verdict = trial_of(graded.labels) or "", None
         await bus.trial_briefs.create(trial, brief)
         if plan.names:  # The grader service has the case under its old names, so it is given no alert to grade.
