@@ -78,7 +78,8 @@ def lint_case(case: Case, settings: Settings) -> Linted:
         try:
             linted.findings += _findings(name, check(evidence), waived=name in case.file.lint_ignore)
         except InputError as error:
-            linted.findings += _findings(LOAD, _unreadable(str(error)))
+            # Several checks may need the same file.
+            linted.findings += [one for one in _findings(LOAD, _unreadable(str(error))) if one not in linted.findings]
     return linted
 
 

@@ -59,4 +59,4 @@ async def test_a_file_whose_aliases_stand_for_billions_of_values_is_refused(case
     (case_copy() / name).write_text("\n".join(["l0: &l0 x", *levels]))
     finished = await alertbed("lint", "cases")
     assert finished.status == 1
-    assert f"aliases repeat more than 100,000 values\n  in cases/my-case/{name}:1" in finished.out
+    assert finished.out.count(f"aliases repeat more than 100,000 values\n  in cases/my-case/{name}:1") == 1
