@@ -36,6 +36,6 @@ def read_run(path: Path) -> Run:
     if file.name == RUN_FILE and journal.exists():
         # What follows the last line break is a line that a kill cut short.
         lines = enumerate(map(decode, journal.read_bytes().split(b"\n")[:-1]), start=1)
-        noted = [validate(Result, parse_json(line, journal), in_file(f"{journal}:{n}")) for n, line in lines]
+        noted = [validate(Result, parse_json(line, journal, n), in_file(f"{journal}:{n}")) for n, line in lines]
         run.results = list({result.trial: result for result in (*run.results, *noted)}.values())
     return run

@@ -95,13 +95,13 @@ def read_json(path: Path) -> Any:
     return parse_json(read_text(path), path)
 
 
-def parse_json(text: str, path: Path) -> Any:
+def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    """`first_line` is where the text begins in its file."""
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}{_fix(text, error.lineno)}"
-        ) from None
+        place = f"{path}:{first_line + error.lineno - 1}:{error.colno}"
+        raise InputError(f"{place}: not valid JSON: {error.msg}{_fix(text, error.lineno)}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
 

@@ -109,7 +109,12 @@ async def test_a_right_report_counts_as_a_wrong_one_on_its_twins():
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "holds no report"), ('\n{"case": "x", "label": "right"}', "own.jsonl:2.*either"), ("{", "own.jsonl:1")],
+    [
+        ("", "holds no report"),
+        ('\n{"case": "x", "label": "right"}', "own.jsonl:2.*either"),
+        ("\n\n{", "own.jsonl:3:2: not valid JSON"),
+        ("[\n{}\n]", "own.jsonl:1: .* one JSON object on each line"),
+    ],
 )
 def test_a_mistake_in_a_file_of_reports_is_named(text, message):
     Path("own.jsonl").write_text(text)

@@ -34,9 +34,10 @@ class LabelledReport(Versioned):
 
 def _reports_in(path: Path) -> Iterator[LabelledReport]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.lstrip().startswith("["):
+            raise InputError(f"{path}:{number}: this is a JSON list. Write one JSON object on each line.")
         if line.strip():
-            place = Path(f"{path}:{number}")
-            report = validate(LabelledReport, parse_json(line, place), in_file(place))
+            report = validate(LabelledReport, parse_json(line, path, number), in_file(f"{path}:{number}"))
             yield report.model_copy(update={"id": report.id or f"{path.name}:{number}"})
 
 

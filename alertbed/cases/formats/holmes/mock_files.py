@@ -63,7 +63,7 @@ def _split_result(path: Path, text: str) -> tuple[_Result, str]:
         found = json.loads(line)
     except (ValueError, RecursionError):
         if re.match(r'\{\s*"schema_version"\s*:\s*"robusta', line):
-            parse_json(f"\n{line}", path)
+            parse_json(line, path, first_line=2)
         return _Result(), text
     if not isinstance(found, dict) or "status" not in found:
         return _Result(), text
