@@ -4,8 +4,7 @@ import atexit
 import gc
 
 # How many objects may be made, beyond those freed, between two searches. Python's own 700 are a few requests' worth.
-# The investigations in hand hold tens of thousands, which a search would visit only for them to be freed soon after.
-_AT_THE_START, _AT_WORK = 500_000, 50_000
+_AT_THE_START, _AT_WORK = 500_000, 10_000
 
 
 def collect_seldom() -> None:
@@ -17,4 +16,4 @@ def collect_seldom() -> None:
 def settle() -> None:
     """For a program that has started. Searching what it imported would stall it for a third of a second."""
     gc.freeze()
-    gc.set_threshold(_AT_WORK, 1)  # What outlives one search is soon searched again, so garbage does not pile up.
+    gc.set_threshold(_AT_WORK)
