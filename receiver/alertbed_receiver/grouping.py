@@ -124,12 +124,17 @@ class Grouper:
         return True
 
     async def file(self, parcels: Sequence[Stored[Parcel]]) -> None:
+        receipts = await self._file_alerts(parcels)
+        await self._archive.add(parcels, redacted_deliveries)
+        await self._receipts.add(parcels, lambda parcel: [receipts[d.id] for d in parcel.deliveries])
+        self._grouped.inc(len(receipts))
+        self._rejected.inc(sum(len(receipt.rejected) for receipt in receipts.values()))
+
+    async def _file_alerts(self, parcels: Sequence[Stored[Parcel]]) -> dict[str, Receipt]:
+        """The parsed alerts are freed on return, before the archive makes copies of its own."""
         sorted_out = await work_on(parcels, partial(_Round, parcels, self._settings))
         await map_bounded(self._filer.file, await self._fold(sorted_out), _GROUPS_AT_ONCE)
-        await self._archive.add(parcels, redacted_deliveries)
-        await self._receipts.add(parcels, lambda parcel: [sorted_out.receipts[d.id] for d in parcel.deliveries])
-        self._grouped.inc(len(sorted_out.receipts))
-        self._rejected.inc(sum(len(receipt.rejected) for receipt in sorted_out.receipts.values()))
+        return sorted_out.receipts
 
     async def _fold(self, sorted_out: _Round) -> list[Group]:
         """The waves are stored before any alert is, so that a repeated round folds the same alerts."""

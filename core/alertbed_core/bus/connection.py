@@ -1,6 +1,6 @@
 """Connects to NATS and declares the streams. docs/architecture.md says what each is for."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
@@ -29,6 +29,15 @@ _NOT_A_CLUSTER = 10074
 _NO_JETSTREAM = (10039, 10076)
 
 
+def _texts_in(data: bytes) -> Iterator[str]:
+    """Those between the zero bytes. `split` would make one more copy of a body, which may be very large."""
+    start, view = 0, memoryview(data)
+    while (end := data.find(0, start)) >= 0:
+        yield str(view[start:end], "utf-8")
+        start = end + 1
+    yield str(view[start:], "utf-8")
+
+
 class _Parcels(Stream[messages.Parcel]):
     """The bodies follow the JSON, each after a zero byte, which none can hold. Escaping them would slow intake."""
 
@@ -37,7 +46,7 @@ class _Parcels(Stream[messages.Parcel]):
         return b"\0".join([head, *(delivery.body.encode() for delivery in value.deliveries)])
 
     def _load(self, data: bytes) -> messages.Parcel:
-        head, *bodies = data.split(b"\0")
+        head, *bodies = _texts_in(data)
         parcel = from_json(head)
         for delivery, body in zip(parcel["deliveries"], bodies, strict=False):
             delivery["body"] = body

@@ -8,6 +8,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from io import BytesIO
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from nats.aio.msg import Msg
@@ -222,8 +223,10 @@ class Stream(Generic[M]):
 
     async def _stored(self, raw: _Raw) -> Stored[M]:
         async def fetch_blob() -> bytes:
+            # Left to itself, the client copies all that it has for each chunk that it adds.
             async with asyncio.timeout(BLOB_TIMEOUT):
-                return (await self._blobs.get(raw.blob or "")).data or b""
+                await self._blobs.get(raw.blob or "", writeinto=(buffer := BytesIO()))
+            return buffer.getvalue()
 
         data = await self.link.persist(fetch_blob) if raw.blob else raw.data
         return Stored(self._load(data), raw.revision)
