@@ -2,11 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_USERS_THREADS = ThreadPoolExecutor(256, "users-code")
 
 
 @contextmanager
@@ -67,3 +72,9 @@ async def until(probe: Callable[[], Awaitable[T | None]], interval: float = 0.05
     while not (answer := await probe()):  # noqa: ASYNC110 - what is awaited lies outside this process
         await asyncio.sleep(interval)
     return answer
+
+
+async def call_users_function(function: Callable[..., T], /, *arguments: object, **options: object) -> T:
+    """Like `to_thread`, but a call that hangs takes none of the few threads that the bed's own work needs."""
+    call = partial(copy_context().run, function, *arguments, **options)
+    return await asyncio.get_running_loop().run_in_executor(_USERS_THREADS, call)

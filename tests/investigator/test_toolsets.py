@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import sys
@@ -11,7 +12,7 @@ from tests.support.command import alertbed
 from tests.support.model import answer, calls, scripted_model
 from tests.support.paths import ROOT
 from tests.support.ports import free_port, listening
-from tests.support.waiting import eventually, is_running
+from tests.support.waiting import MOST_DEFAULT_THREADS, eventually, is_running
 
 MCP_SERVER = str(ROOT / "tests/support/mcp_server.py")
 HOSTILE = [
@@ -165,6 +166,34 @@ async def test_an_mcp_server_over_http(open_toolbox):
         process.kill()
         await process.wait()
         assert (await toolbox.call("depth", {"queue": "other"})).status == "error"
+
+
+async def test_a_python_tool_that_hangs_holds_up_no_other(open_toolbox):
+    Path("mine.py").write_text(
+        "import threading\n"
+        "from alertbed.tools import Toolset\n"
+        "mine, hung, go = Toolset(), [], threading.Event()\n"
+        "@mine.tool\n"
+        "def hang(): hung.append(1), go.wait()\n"
+        "@mine.tool\n"
+        "async def count(): return len(hung)\n"
+        "@mine.tool\n"
+        "async def release(): go.set()\n"
+        "@mine.tool\n"
+        "def long(): return 'word ' * 100_000\n"
+    )
+    toolbox = await open_toolbox({"toolsets": {"mine": {"python": "mine.py:mine"}}})
+    stuck = [asyncio.ensure_future(toolbox.call("hang", {})) for _ in range(MOST_DEFAULT_THREADS)]
+
+    async def all_hang():
+        return (await toolbox.call("count", {})).output == str(len(stuck))
+
+    try:
+        await eventually(all_hang)
+        assert (await toolbox.call("long", {})).status == "ok"
+    finally:
+        await toolbox.call("release", {})
+        await asyncio.gather(*stuck)
 
 
 async def test_each_case_gets_its_own_toolsets_and_runbooks(case_copy):

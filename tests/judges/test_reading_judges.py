@@ -1,7 +1,9 @@
 """Judges that read a diagnosis themselves, and the check on whole reports. Scripted ones show no accuracy."""
 
+import asyncio
 import json
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -17,6 +19,7 @@ from alertbed_grader.judges.labelled_reports import BUNDLED_REPORTS, read_report
 from alertbed_grader.judges.local.judge import LocalJudge
 from tests.support.model import scripted_model
 from tests.support.paths import CASES, SAMPLES
+from tests.support.waiting import MOST_DEFAULT_THREADS, eventually
 
 CART = load_case(CASES / "cart-memory-limit", Settings()).answer_key
 TEXT = "cart is OOMKilled, as its memory limit is only 24Mi. Raise the limit."
@@ -80,6 +83,20 @@ def own_judge(monkeypatch):
 )
 async def test_a_users_class_reads_or_rules(own_judge, body, outcome):
     assert (await own_judge(body).before_hook(PROSE, CART, {})).outcome == outcome
+
+
+async def test_a_judge_that_hangs_on_some_reports_holds_up_no_other(own_judge):
+    grader = own_judge("def read(self, report): 'hang' in report and (self.hung.append(1), self.go.wait())")
+    judge = sys.modules["own_judge"].Judge
+    judge.hung, judge.go = [], threading.Event()
+    hanging = Report(sections={"Answer": "hang"})
+    stuck = [asyncio.ensure_future(grader.before_hook(hanging, CART, {})) for _ in range(MOST_DEFAULT_THREADS)]
+    try:
+        await eventually(lambda: len(judge.hung) == len(stuck))
+        assert (await grader.before_hook(PROSE, CART, {})).outcome == "ungraded"
+    finally:
+        judge.go.set()
+        await asyncio.gather(*stuck)
 
 
 @pytest.mark.parametrize(("body", "message"), [("pass", "needs a method"), ("1 / 0", "division by zero")])

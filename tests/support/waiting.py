@@ -5,6 +5,7 @@ import subprocess
 from alertbed_core.tasks import until
 
 PATIENCE = 120
+MOST_DEFAULT_THREADS = 32  # In an event loop's own pool, on any machine.
 
 
 async def eventually(probe):

@@ -10,6 +10,7 @@ from typing import Any
 
 from alertbed_core.errors import InputError, explain
 from alertbed_core.settings import Settings
+from alertbed_core.tasks import call_users_function
 from alertbed_core.verdicts import Reading
 from alertbed_core.vocabulary import Vocabulary
 from alertbed_grader.judges.answers import reading_of
@@ -27,7 +28,7 @@ class _Own:
         taken = {name: value for name, value in options.items() if name in inspect.signature(function).parameters}
         try:
             async with asyncio.timeout(self._timeout):
-                answer = await asyncio.to_thread(function, *arguments, **taken)
+                answer = await call_users_function(function, *arguments, **taken)
                 return await answer if inspect.isawaitable(answer) else answer
         except TimeoutError:
             raise JudgeError(f"{self.name}: {method} gave no answer within {self._timeout:g} s") from None

@@ -1,6 +1,5 @@
 """A tool: a name, a description and a schema for a model, and a function to run."""
 
-import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from alertbed_core.files import cause_of, dotted
 from alertbed_core.reports import ToolStatus
+from alertbed_core.tasks import call_users_function
 from alertbed_core.toolsets import Transformer, TransformerConfig
 
 # For output in which lines that look alike are not repeats, such as YAML.
@@ -60,7 +60,7 @@ class Tool:
             if inspect.iscoroutinefunction(function):
                 result = await function(**checked)
             else:
-                result = await asyncio.to_thread(function, **checked)
+                result = await call_users_function(function, **checked)
             if isinstance(result, Output):
                 return result
             return Output(result if isinstance(result, str) else json.dumps(result, default=str))
