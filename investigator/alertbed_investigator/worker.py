@@ -45,6 +45,14 @@ def _begin(ticket: Ticket, incident: IncidentState) -> dict[str, Any]:
     return {"round": incident.round + 1}
 
 
+def _lack_of_alerts(incident: IncidentState) -> Exception:
+    """A leader that lags, or a repair that is under way, may still bring them."""
+    if incident.started_at and now() - incident.started_at < _LEADER_LAG:
+        return RetryLaterError("its alerts are not to be seen yet", 1)
+    detail = "NATS has lost its alerts. `alertbed ledger --repair` restores them from the archive"
+    return InvestigationError(Report(stop_reason="error", stop_detail=detail, usage=incident.spent))
+
+
 class Worker:
     def __init__(self, bus: Bus, settings: Settings, attempts: Attempts, metrics: CollectorRegistry) -> None:
         self._bus = bus
@@ -128,6 +136,8 @@ class Worker:
             report = Report(stop_reason="error", stop_detail=detail, usage=usage)
             return await self._give_up(state, problem, report, state.attempts - 1), None
         try:
+            if not problem.incident.alerts:
+                raise _lack_of_alerts(state)
             return await self._attempts.attempt(problem, brief, usage)
         except (RetryLaterError, InputError, asyncio.CancelledError) as setback:
             # Not this incident's fault, so it costs no attempt.

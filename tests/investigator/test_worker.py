@@ -1,4 +1,5 @@
 import asyncio
+from datetime import timedelta
 
 import pytest
 import structlog
@@ -8,7 +9,7 @@ from alertbed_core.bus.dead_letters import retry
 from alertbed_core.bus.messages import Ticket
 from alertbed_core.errors import RetryLaterError
 from alertbed_core.reports import Report
-from alertbed_investigator import attempts
+from alertbed_investigator import attempts, worker
 from alertbed_investigator.worker import INNOCENT_INTERRUPTIONS
 from tests.support.alerts import alert, body, pod
 from tests.support.command import alertbed
@@ -104,6 +105,37 @@ async def test_what_cannot_succeed_is_a_dead_letter_with_a_verdict(pipeline, scr
     verdict = ledger.incident_list[0].verdict
     assert (ledger.states["dead_letter"], len(script.problems), verdict.outcome) == (1, 3, "investigator_error")
     assert "no route" in verdict.reason
+
+
+async def without_its_alert(pipeline, bus):
+    await pipeline.start("receiver")
+    await pipeline.send(body(alert()))
+    await eventually(bus.tickets.count)
+    [key] = await bus.alerts.keys()
+    filed = await bus.alerts.get(key)
+    await bus.alerts.forget(key)
+    return key, filed
+
+
+async def test_an_incident_waits_for_alerts_that_cannot_be_read_yet(pipeline, bus, script):
+    key, filed = await without_its_alert(pipeline, bus)
+    with structlog.testing.capture_logs() as logs:
+        await pipeline.start("investigator", max_attempts=1)
+        await eventually(lambda: script.problems or any(line["event"] == "delayed" for line in logs))
+    await bus.alerts.create(key, filed)
+
+    ledger = await pipeline.ledger(lambda found: found.reports)
+    assert (ledger.states["reported"], [len(problem.incident.alerts) for problem in script.problems]) == (1, [1])
+
+
+async def test_an_incident_whose_alerts_stay_lost_is_a_dead_letter_that_says_so(pipeline, bus, script, monkeypatch):
+    monkeypatch.setattr(worker, "_LEADER_LAG", timedelta(0))
+    _, filed = await without_its_alert(pipeline, bus)
+    await pipeline.start("investigator", max_attempts=1)
+
+    await pipeline.ledger(lambda found: found.reports)
+    assert script.problems == []
+    assert "NATS has lost its alerts" in (await bus.dead_letters.get(filed.incident)).reason
 
 
 async def test_a_late_failure_makes_no_dead_letter_of_an_incident_that_has_its_report(pipeline, bus, script):
