@@ -58,20 +58,21 @@ class Filer:
         self._queued = Counter("alertbed_queued_incidents", "Incidents sent for investigation", registry=metrics)
 
     async def file(self, group: Group) -> None:
-        left, has_looked = group.sightings, False
+        left, known_revision = group.sightings, 0
         while left:
             pointer = await self._bus.groups.get_stored(group.key)
             current = await self._bus.incidents.get_stored(pointer.value.incident) if pointer else None
             if not (pointer := pointer or await self._point(group, OpenIncident(incident=_new_id(), is_first=True), 0)):
                 continue
             state = current.value if current else None
-            if not has_looked:
+            # If another copy has moved the pointer, it has also filed alerts that would otherwise look new.
+            if pointer.revision != known_revision:
                 await self._find_homes(group, pointer.value, state)
-                has_looked = True
             fitting = await self._count_fitting(group, left, pointer.value.incident, state)
             await self._store(group, left[:fitting], pointer.value.incident, current)
             if left := left[fitting:]:
-                await self._point(group, await self._after(group, left[0], pointer.value), pointer.revision)
+                moved = await self._point(group, await self._after(group, left[0], pointer.value), pointer.revision)
+                known_revision = moved.revision if moved else 0
 
     async def _point(self, group: Group, pointer: OpenIncident, revision: int) -> Stored[OpenIncident] | None:
         written = await self._bus.groups.write(group.key, pointer, revision)

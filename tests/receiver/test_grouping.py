@@ -222,6 +222,39 @@ async def test_a_folded_alert_resolves_in_its_incident_after_the_wave_is_forgott
     assert [(line.alerts, line.firing) for line in (await pipeline.ledger()).incident_list] == [(9, 8)]
 
 
+@pytest.mark.parametrize("behind", [3, 5])
+@pytest.mark.parametrize("ahead", range(3, 9))
+async def test_a_copy_that_wakes_after_another_overtook_it_splits_no_incident(
+    pipeline, bus, monkeypatch, behind, ahead
+):
+    """Each copy stalls before one of its writes. Three clocks make them go to and fro between incidents."""
+    await store(bus, *(body(alert(starts=NOW + n % 3 * YEARS, pod=pod(n))) for n in range(9)))
+    stalled, overtaken, caught_up = asyncio.Event(), asyncio.Event(), asyncio.Event()
+    write, count = Stream.write, itertools.count(1)
+
+    async def write_in_turn(*arguments):
+        number = next(count)
+        if number == behind:
+            stalled.set()
+            await overtaken.wait()
+        elif number == behind + 3 + ahead:
+            overtaken.set()
+            await caught_up.wait()
+        return await write(*arguments)
+
+    async def first():
+        await group_all(bus, pipeline.settings())
+        caught_up.set()
+
+    async def second():
+        await stalled.wait()
+        await group_all(bus, pipeline.settings())
+
+    monkeypatch.setattr(Stream, "write", write_in_turn)
+    await asyncio.gather(first(), second())
+    assert [line.alerts for line in (await pipeline.ledger()).incident_list] == [3, 3, 3]
+
+
 async def test_copies_that_race_agree(pipeline, bus):
     alerts = [alert(pod=pod(n, f"app{n % 3}")) for n in range(30)]
     await store(bus, *(body(*alerts[n:], *alerts[:n]) for n in range(8)))
