@@ -13,7 +13,7 @@ from alertbed.services.damage.cross_check import cross_check
 from alertbed.services.private_nats import DataFolder, visit
 from alertbed.setup.permissions import reads_secrets, refused_reads
 from alertbed.text import counted
-from alertbed_core.bus.health import try_to_store
+from alertbed_core.bus.health import risk_to_replicas, try_to_store
 from alertbed_core.bus.link import TROUBLE
 from alertbed_core.disks import shortage
 from alertbed_core.errors import AlertbedError, explain
@@ -50,9 +50,11 @@ async def _cases(settings: Settings, _: str) -> AsyncIterator[Finding]:
 async def _nats(settings: Settings, _: str) -> AsyncIterator[Finding]:
     with tempfile.TemporaryDirectory(prefix="alertbed-") as scratch:
         async with visit(settings.model_copy(update={"data": Path(scratch)}), create=True) as bus:
-            version = bus.client.connected_server_version
+            version, risk = bus.client.connected_server_version, await risk_to_replicas(bus)
     whose = "your server" if settings.nats else "a private server"
     yield Finding(status="ok", found=f"{whose}, {version.major}.{version.minor}.{version.patch}, with JetStream")
+    if risk:
+        yield Finding(status="warning", found=risk, fix="Upgrade to a current NATS.")
 
 
 async def _store(settings: Settings, _: str) -> AsyncIterator[Finding]:

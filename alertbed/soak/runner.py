@@ -24,6 +24,7 @@ from alertbed.soak.tracker import Tracker
 from alertbed.soak.watcher import Watcher, note, patiently
 from alertbed.text import counted
 from alertbed_cluster.snapshot.server import LoggedRequest, SnapshotServer
+from alertbed_core.bus.health import risk_to_replicas
 from alertbed_core.errors import InputError
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of, first_of
@@ -112,6 +113,8 @@ class SoakRunner:
 
     async def _storm_phase(self, bed: SoakBed, tracker: Tracker, sender: Sender) -> None:
         soak, plan = self._soak, self._soak.plan
+        if risk := await risk_to_replicas(bed.bus):
+            self._tell(f"{risk}. Prefer a current NATS.")
         self._tell(f"Sending {plan.alerts:,} alerts in {plan.incidents:,} incidents over {plan.seconds:g} s.")
         sampler = Sampler(soak, bed, tracker.audit, self._on_sample)
         phase = StormPhase(timetable(plan, self._storm.scenarios), tracker, sender, sampler)

@@ -3,10 +3,13 @@
 import asyncio
 
 import pytest
+from nats.aio.client import Client, ServerVersion
 
 from alertbed.services.nats_cluster import nats_cluster, process_of_node
 from alertbed.services.supervisor import Supervisor
+from alertbed.setup import doctor
 from alertbed_core.bus.connection import connect
+from alertbed_core.bus.health import risk_to_replicas
 from alertbed_core.bus.messages import ArmedCases
 from alertbed_core.errors import BedError
 from alertbed_core.settings import Settings
@@ -29,6 +32,14 @@ async def cluster():
             await supervisor.kill(process_of_node(await eventually(leader)), downtime=1)
 
         yield settings, bus, kill_leader
+
+
+@pytest.mark.parametrize(("version", "warned"), [("2.9.10", True), ("2.15.1", False)])
+async def test_doctor_warns_of_an_old_cluster(cluster, bus, monkeypatch, version, warned):
+    monkeypatch.setattr(Client, "connected_server_version", ServerVersion(version))
+    found = [finding async for finding in doctor._nats(cluster[0], "")]
+    assert [finding.status for finding in found] == ["ok", "warning"][: 1 + warned]
+    assert await risk_to_replicas(bus) is None
 
 
 async def test_no_alert_is_lost_or_doubled_while_leaders_die(cluster):

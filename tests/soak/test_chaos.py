@@ -1,5 +1,7 @@
 """Nothing is lost or doubled, and no answer changes, while the bed's processes are killed."""
 
+import re
+import subprocess
 from collections import Counter
 from contextlib import aclosing
 from pathlib import Path
@@ -7,11 +9,13 @@ from pathlib import Path
 import pytest
 
 from alertbed.services.bed import start_bed
+from alertbed.services.nats_binary import nats_server_binary
 from alertbed.services.nats_cluster import nats_cluster, process_of_node
 from alertbed.services.nats_links import NodeLinks
 from alertbed.services.supervisor import Supervisor
 from alertbed.soak.record import Component, Fault, Soak
 from alertbed_core.bus.connection import connect
+from alertbed_core.bus.health import OLDEST_FOR_A_CLUSTER
 from alertbed_core.settings import Settings
 from alertbed_core.tasks import all_of, until
 from tests.support.alertmanager import QUICK as PROMPTLY
@@ -28,6 +32,12 @@ CLUSTER = ("--nats-nodes", 3, "--copies", 2)
 
 def hit_in_mid_work(soak):
     return {kill.part for kill in soak.kills if kill.in_hand}
+
+
+def skip_on_an_old_nats():
+    shown = subprocess.check_output([nats_server_binary(Settings()), "-v"], text=True)
+    if tuple(map(int, re.findall(r"\d+", shown))) < OLDEST_FOR_A_CLUSTER:
+        pytest.skip("a cluster this old loses messages after a full disk; put a current nats-server first on PATH")
 
 
 async def test_a_short_chaos_soak():
@@ -61,6 +71,8 @@ async def test_three_nodes_and_two_copies_lose_their_leader():
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(("bed", "own"), [((), set()), (CLUSTER, {"cut"})], ids=["one node", "three nodes"])
 async def test_every_kind_of_fault(bed, own):
+    if bed:
+        skip_on_an_old_nats()
     storm = ("--incidents", 210, "--duration", "60s", "--delay", "500ms", "--max-drain", "3m")
     soak = await soak_command(*FEW_CASES, *storm, "--chaos", *bed, env=QUICK)
 
@@ -149,6 +161,7 @@ async def test_100_000_alerts(bed):
 @pytest.mark.timeout(3600)
 async def test_a_million_alerts_on_three_nodes_through_100_faults():
     """One node's store is kept in memory, for the faults that fill it."""
+    skip_on_an_old_nats()
     storm = ("--incidents", 10_000, "--alerts", 1_000_000, "--duration", "25m", "--max-drain", "20m")
     soak = await soak_command(*storm, *CLUSTER, "--kills", 100, *(f"--fault={fault}" for fault in Fault))
 

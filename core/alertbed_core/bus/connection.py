@@ -120,7 +120,7 @@ class Bus:
         """With as many replicas as the reports have, whatever the settings of whoever reviews first."""
         if await self.reviews.exists():
             return
-        replicas = (await self.link.api(f"STREAM.INFO.{self.reports.name}"))["config"]["num_replicas"]
+        replicas = await self.reports.replicas()
         config = self._config(self.reviews, settings) | _shared(settings) | {"num_replicas": replicas}
         try:
             await _declare(self.link, config, apply_limits=False)

@@ -8,6 +8,15 @@ from alertbed_core.bus.messages import Lease
 from alertbed_core.tasks import all_of
 
 _NO_SUCH_REVISION = 1 << 62
+OLDEST_FOR_A_CLUSTER = (2, 14)
+
+
+async def risk_to_replicas(bus: Bus) -> str | None:
+    """An old node whose disk was full comes back without some messages, and is believed once it leads."""
+    version = bus.client.connected_server_version
+    if (version.major, version.minor) >= OLDEST_FOR_A_CLUSTER or await bus.reports.replicas() == 1:
+        return None
+    return f"A cluster of NATS {version.major}.{version.minor} may lose confirmed alerts after one node's disk was full"
 
 
 async def try_to_store(bus: Bus) -> None:

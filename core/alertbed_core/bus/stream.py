@@ -117,7 +117,7 @@ class Stream(Generic[M]):
 
     async def get_expected(self, key: str) -> M | None:
         """For a value that should be there. A cluster's replaced leader answers for a moment, and may lack it."""
-        if (value := await self.get(key)) or (await self._info())["config"]["num_replicas"] == 1:
+        if (value := await self.get(key)) or await self.replicas() == 1:
             return value
         await asyncio.sleep(_OLD_LEADER_SECONDS)
         return await self.get(key)
@@ -154,6 +154,9 @@ class Stream(Generic[M]):
 
     async def count(self) -> int:
         return int((await self._info())["state"]["messages"])
+
+    async def replicas(self) -> int:
+        return int((await self._info())["config"]["num_replicas"])
 
     async def last_revision(self) -> int:
         return int((await self._info())["state"]["last_seq"])
