@@ -29,6 +29,7 @@ test-corpus: .venv/.installed-dev
 	$(BIN)/pytest -m corpus -n 3 --dist worksteal $(ARGS)
 
 ## The full-size soaks, and the real HolmesGPT on a snapshot. Takes about an hour and a half.
+## The soaks that fill a cluster's disk need a current nats-server first on PATH.
 HOLMES ?= .venv/holmesgpt/bin/holmes
 test-long: .venv/.installed-dev $(HOLMES)
 	@scripts/need prometheus-alertmanager:prometheus-alertmanager
